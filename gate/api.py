@@ -7,10 +7,9 @@ from typing import Any
 
 from msgspec import structs
 
-from gate import pipeline
+from gate import pipeline, verdict
 from gate.errors import GateError
-from gate.rules import verdict
-from gate.rules.options import CompareOptions, RunOptions, parse
+from gate.spec.options import CompareOptions, RunOptions, parse
 
 Place = str | os.PathLike[str]
 
@@ -27,7 +26,7 @@ class Verdict(verdict.Verdict, frozen=True):
 
     def render(self, format: str) -> str:
         """As `text`, `json`, `markdown` or `junit`."""
-        from gate.reports.formats import render
+        from gate.reports.renderers import render
 
         return render(self, format)
 
@@ -41,7 +40,7 @@ def compare(results: Any, *, out: Place | None = None, **options: Any) -> Verdic
     """Compare the arms in result files or data frames. Bad usage or input raises `GateError`.
 
     results: a path or glob, a list of them, a data frame, or a mapping from arm names to paths or to data frames.
-    options: the flags of `suregate compare`, as the fields of `gate.rules.options.CompareOptions`.
+    options: the flags of `suregate compare`, as the fields of `gate.spec.options.CompareOptions`.
     """
     patterns = _patterns(results)
     frames = results if patterns is None else None
@@ -53,7 +52,7 @@ def compare(results: Any, *, out: Place | None = None, **options: Any) -> Verdic
 def run(gate: str | None = None, *, out: Place | None = None, **options: Any) -> Verdict:
     """Run one gate of a gate file, or all of them. Bad usage or input raises `GateError`.
 
-    options: the flags of `suregate run`, as the fields of `gate.rules.options.RunOptions`.
+    options: the flags of `suregate run`, as the fields of `gate.spec.options.RunOptions`.
     """
     return _shown(pipeline.run(parse(RunOptions, _plain({"gate": gate, **options})), _context(out)))
 

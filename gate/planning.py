@@ -6,11 +6,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError
-from gate.rules.gate import Alpha, Test
-from gate.rules.options import Correction, parse
-from gate.stats import unconditional
-from gate.stats.design import Design
-from gate.stats.power import MOST, Rule
+from gate.spec.gate import Alpha, Test
+from gate.spec.options import Correction, parse
+from gate.stats.power.chances import MOST, Rule
+from gate.stats.power.design import Design
+from gate.stats.rates import unconditional
 
 FORMAT = 1
 HIGHEST_RATE = 0.999

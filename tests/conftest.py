@@ -56,3 +56,15 @@ def suregate(tmp_path):
         return Run(done.args, done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return name
+
+    return write

@@ -64,7 +64,7 @@ def test_python_examples(page, checkout, monkeypatch):
 
 
 def test_gate_files_in_the_docs_are_valid():
-    from gate.rules.gate_file import parse
+    from gate.spec.gate_file import parse
 
     files = [block for page in PAGES for block in blocks(page, "yaml") if re.search("^gates:", block, re.MULTILINE)]
     digest = f"sha256:{hashlib.sha256().hexdigest()}"

@@ -5,9 +5,9 @@ from statsmodels.stats.proportion import samplesize_proportions_2indep_onetail
 
 from gate.errors import GateError
 from gate.planning import plan
-from gate.stats import unconditional
-from gate.stats.pairs import PairedDifference
-from gate.stats.rates import RateDifference
+from gate.stats.rates import unconditional
+from gate.stats.rates.counts import RateDifference
+from gate.stats.rates.pairs import PairedDifference
 
 
 def power(n, p0, p1, decides):

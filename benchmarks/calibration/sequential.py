@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks.calibration.simulation import ALPHA, percent, seeded, table
-from gate.stats.betting import SHARES, WEIGHTS, Betting
-from gate.stats.boundary import boundary
 from gate.stats.distributions import Floats
-from gate.stats.sequential import Scores, Signal, Test, stops
+from gate.stats.sequential.betting import SHARES, WEIGHTS, Betting
+from gate.stats.sequential.boundary import boundary
+from gate.stats.sequential.looks import Scores, Signal, Test, stops
 
 BUDGET = 200
 RUNS, LENGTH = 20_000, 600

@@ -5,7 +5,7 @@ from scipy.stats import binom
 
 from benchmarks.calibration.simulation import ALPHA, LOGNORMAL, seeded, table
 from gate.stats.methods import Sample, estimator
-from gate.stats.rates import Rate
+from gate.stats.rates.counts import Rate
 
 SIZES = ((50, 200), (200, 800))
 RUNS = 2000

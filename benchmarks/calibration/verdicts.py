@@ -8,14 +8,15 @@ import numpy as np
 from scipy import special
 
 from benchmarks.calibration.simulation import ALPHA, Random, percent, seeded, table
-from gate.estimate.comparison import Comparison
-from gate.estimate.evidence import ItemEvidence
 from gate.items import ARM, ITEM, TASK, Items, Labels
-from gate.rules.gate import Check, Gate
-from gate.rules.judge import judge
-from gate.rules.options import CompareOptions
-from gate.rules.verdict import Outcome
+from gate.items.metric import Metric
+from gate.judge.comparison import Comparison
+from gate.judge.judged import judge
+from gate.measure.item_evidence import ItemEvidence
+from gate.spec.gate import Check, Gate
+from gate.spec.options import CompareOptions
 from gate.stats.sample import Floats
+from gate.verdict import Outcome
 
 RUNS = 1000
 TOLERANCE = CompareOptions().tolerance
@@ -61,8 +62,12 @@ class Study(NamedTuple):
         columns["run"] = np.tile(run, len(values)) + arm * self.runs
         used = {ARM: True, TASK: self.tasks > 1, ITEM: self.paired, "run": self.runs > 0}
         labels = {name: labelled(codes) for name, codes in columns.items() if used[name]}
-        timings = frozenset({"time"} & {self.metric})
-        return Items(metrics={self.metric: values.ravel()}, labels=labels, timings=timings)
+        meanings = {"time": Metric(name="time", better="lower", kind="time")}
+        return Items(
+            metrics={self.metric: values.ravel()},
+            labels=labels,
+            meanings=meanings,
+        )
 
     def verdicts(self, drop: float, runs: int) -> Counter[Outcome]:
         random = seeded(self.name, drop)

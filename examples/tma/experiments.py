@@ -4,7 +4,7 @@ import os
 import subprocess
 from functools import partial
 
-from gate.provenance.digests import content_digest, file_digest
+from gate.git.digests import content_digest, file_digest
 
 from . import stand_ins
 from .estimators import classical, fit_naive, naive

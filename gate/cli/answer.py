@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from gate.errors import describe
-from gate.reports.formats import show
-from gate.rules.verdict import Verdict
+from gate.reports.renderers import show
+from gate.verdict import Verdict
 
 
 def answer(judge: Callable[[], Verdict], format: str) -> int:
     """A program that reads a format gets an error in that format too."""
-    from gate.rules.conclusion import error_verdict
+    from gate.judge.conclusion import error_verdict
 
     try:
         verdict = judge()

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 from msgspec import structs
 
-from gate.lerobot import manifest
-from gate.provenance import confounds
+from gate.lerobot import training_run
+from gate.proofs import confounds
 from gate.reports.escape import plain, visible
 
 MANIFEST = click.Path(exists=True, path_type=Path)
@@ -26,7 +26,7 @@ def command(manifest_a: Path, manifest_b: Path, expect_change: tuple[str, ...]) 
       suregate diff runs/act/manifest.json runs/smolvla/manifest.json
     """
     expected = confounds.declared(expect_change)
-    first, second = manifest.load(manifest_a), manifest.load(manifest_b)
+    first, second = training_run.load(manifest_a), training_run.load(manifest_b)
     if first.policy_id == second.policy_id:
         first = structs.replace(first, policy_id=str(manifest_a))
         second = structs.replace(second, policy_id=str(manifest_b))

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from gate.errors import GateError
-from gate.provenance import digests
+from gate.git import digests
 
 
 @click.command()

@@ -31,16 +31,16 @@ def command(
     import numpy as np
     from msgspec.structs import replace
 
-    from gate.readers import stored
+    from gate.readers import ingested
+    from gate.readers.assemble import read
     from gate.readers.part import Request, parse_map
-    from gate.readers.results import read
-    from gate.readers.sources import locate
     from gate.reports.escape import plain
+    from gate.sources.located import locate
 
     sources = [replace(source, arm=source.arm or policy_id) for source in locate(results, Path.cwd())]
-    stored.check_target(out, [source.path for source in sources])
+    ingested.check_target(out, [source.path for source in sources])
     items = read(sources, Request(adapter, parse_map(mapping), metric, column, every_metric=not metric))
-    stored.write(items, out)
+    ingested.write(items, out)
     arms, unscored = items.labels["arm"], np.isnan(next(iter(items.metrics.values())))
     counts = zip(np.bincount(arms.codes), np.bincount(arms.codes, unscored), strict=True)
     lines = [f"Wrote {len(unscored):,} rows to {out}. Metrics: {', '.join(items.metrics)}."]

@@ -35,7 +35,7 @@ def command(action: str, **wishes: Any) -> int:
     Example:
       suregate init "eval/*.json" --baseline production
     """
-    from gate.github import scaffold
+    from gate.init import scaffold
 
     root = Path.cwd()
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)

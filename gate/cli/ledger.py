@@ -6,8 +6,8 @@ import click
 import msgspec
 
 from gate.errors import GateError, NotComparable
-from gate.provenance import ledger
-from gate.provenance.workspace import Workspace
+from gate.git.workspace import Workspace
+from gate.proofs import ledger
 from gate.reports.escape import plain
 
 COLUMNS = ("commit", "gate", "result", "look", "n", "split", "file")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from gate.lerobot import manifest
-from gate.provenance.confounds import FIELDS, spelled
+from gate.lerobot import training_run
+from gate.proofs.confounds import FIELDS, spelled
 from gate.reports.escape import plain
 
 
@@ -23,9 +23,9 @@ def command(run_dir: Path, policy_id: str | None, out: Path | None) -> int:
     Example:
       suregate manifest outputs/train/act --policy-id act
     """
-    described, config = manifest.describe(run_dir, policy_id)
+    described, config = training_run.describe(run_dir, policy_id)
     out = out or (run_dir if run_dir.is_dir() else run_dir.parent) / "manifest.json"
-    stored = manifest.store(described, out)
+    stored = training_run.store(described, out)
     click.echo(plain(f"Wrote {out} from {config}"))
     for field in ("policy_id", *FIELDS):
         click.echo(plain(f"  {field:<22}{spelled(getattr(stored, field))}"))

@@ -1,4 +1,4 @@
-"""Flags that several commands share. Values stay text here: `gate.rules.options.parse` checks them."""
+"""Flags that several commands share. Values stay text here: `gate.spec.options.parse` checks them."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gate.errors import GateError, listing
-from gate.reports.formats import FORMATS
+from gate.reports.renderers import FORMATS
 
 Command = Callable[..., int]
 Decorator = Callable[[Command], Command]

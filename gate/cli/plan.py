@@ -9,7 +9,7 @@ import msgspec
 
 from gate.planning import Plan, plan
 from gate.reports.escape import plain
-from gate.rules.wording import count, number
+from gate.wording import count, number
 
 
 def _choice(*names: str) -> click.Choice[str]:
@@ -50,8 +50,8 @@ def command(hypothesis: str, out: Path | None, form: str, **question: Any) -> in
 
 
 def _register(found: Plan, hypothesis: str, out: Path) -> str:
-    from gate.provenance import plans
-    from gate.provenance.json_file import read_json
+    from gate.formats.json_file import read_json
+    from gate.proofs import plans
 
     if out.is_file() and out.stat().st_size:
         read_json(out, plans.Registration, fix="It is no plan, so it was kept. Choose another --out.")

@@ -11,7 +11,7 @@ from gate.files import write_whole
 
 if TYPE_CHECKING:
     from gate.reports.page import Section, Tone
-    from gate.rules.verdict import Verdict
+    from gate.verdict import Verdict
 
 REPORT = "report.html"
 
@@ -63,7 +63,7 @@ def command(
     """
     from msgspec.structs import replace
 
-    from gate.reports import formats, html
+    from gate.reports import html, renderers
     from gate.reports import wandb as tracking
     from gate.reports.escape import plain
 
@@ -82,7 +82,7 @@ def command(
 
         write_whole(modelcard, render(verdict, task=task, task_type=task_type))
         files["MODEL_CARD.md"] = modelcard
-    formats.show(verdict if options["by_task"] or format == "json" else replace(verdict, tasks=()), format)
+    renderers.show(verdict if options["by_task"] or format == "json" else replace(verdict, tasks=()), format)
     click.echo(plain(f"Wrote {' and '.join(map(str, files.values()))}."), err=True)
     if wandb_dry_run:
         click.echo(f"\n{tracking.dry_run(verdict, files)}", err=format != "text")

@@ -33,8 +33,8 @@ def command(endpoint: str, model: str, timeout: float, **options: Any) -> int:
     """
     from gate.pipeline import Context
     from gate.pipeline.review import convene
-    from gate.provenance.chat import Chat
-    from gate.rules.options import RunOptions, parse
+    from gate.review.chat import Chat
+    from gate.spec.options import RunOptions, parse
 
     chat = Chat(endpoint, model, key=os.environ.get(KEY, "").strip(), timeout=timeout)
     code = 0

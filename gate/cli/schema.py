@@ -11,7 +11,7 @@ def command() -> int:
     Example:
       suregate schema > gate.schema.json
     """
-    from gate.rules.gate_file import schema
+    from gate.spec.gate_file import schema
 
     click.echo(json.dumps(schema(), indent=2))
     return 0

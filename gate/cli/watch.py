@@ -10,12 +10,12 @@ import click
 import msgspec
 
 from gate.errors import GateError
-from gate.readers.sources import locate
 from gate.reports.escape import plain
-from gate.rules.options import parse
-from gate.rules.wording import count, number, share, span
-from gate.watching.decide import look
-from gate.watching.records import Look, WatchOptions
+from gate.sources.located import locate
+from gate.spec.options import parse
+from gate.watch.decide import look
+from gate.watch.look_record import Look, WatchOptions
+from gate.wording import count, number, share, span
 
 PAIRINGS = ("unpaired", "common_items", "assume_aligned")
 
@@ -58,7 +58,7 @@ def command(results: tuple[str, ...], form: str, **given: Any) -> int:
     if options.follow and options.replay:
         raise GateError("--replay is for finished results and --follow for growing ones. Keep one.")
     if options.follow:
-        from gate.watching.follow import follow
+        from gate.watch.follow import follow
 
         with _display() as show:
             found = follow(results, Path.cwd(), options, show)

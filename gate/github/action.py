@@ -8,11 +8,11 @@ from gate.errors import GateError, describe
 from gate.github import event, runner
 from gate.github.event import Event
 from gate.github.inputs import Inputs
-from gate.provenance.source import top
-from gate.reports import formats, markdown
-from gate.rules.conclusion import error_verdict
-from gate.rules.options import CompareOptions
-from gate.rules.verdict import Verdict
+from gate.judge.conclusion import error_verdict
+from gate.paths import top
+from gate.reports import markdown, renderers
+from gate.spec.options import CompareOptions
+from gate.verdict import Verdict
 
 
 def run(environment: Mapping[str, str], log: Callable[[str], None]) -> int:
@@ -39,7 +39,7 @@ def run(environment: Mapping[str, str], log: Callable[[str], None]) -> int:
 
 
 def _render(verdict: Verdict) -> tuple[str, str]:
-    return markdown.render(verdict), formats.render(verdict, "text").rstrip()
+    return markdown.render(verdict), renderers.render(verdict, "text").rstrip()
 
 
 def _working_directory(name: str, *, in_change: bool) -> Path:

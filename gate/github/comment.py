@@ -8,9 +8,9 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from gate.github.api import Api, Refused
+from gate.github.rest import Api, Refused
 from gate.reports import markdown
-from gate.rules.verdict import Outcome, Verdict
+from gate.verdict import Outcome, Verdict
 
 LIMIT = 65_536
 LINKED = 10

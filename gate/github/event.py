@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from gate.errors import GateError
-from gate.provenance.change import Change, Push
+from gate.git.change import Change, Push
 
 TARGET = "pull_request_target"
 CHANGE_EVENTS = ("pull_request", TARGET, "merge_group")

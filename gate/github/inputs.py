@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from gate.errors import GateError, listing, unknown
-from gate.rules.options import NO_POINT_GATE, CompareOptions, Kind, Options, RunOptions, parse
+from gate.spec.options import NO_POINT_GATE, CompareOptions, Kind, Options, RunOptions, parse
 
 COMPOSITE = "SUREGATE_INPUTS"
 """A composite action gets no INPUT_ variables, so it passes all its inputs in this one, as JSON."""

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from gate.errors import describe
-from gate.github.api import Api, Refused
 from gate.github.comment import Comment
 from gate.github.event import Label, MergeGroup, PullRequest
 from gate.github.inputs import Inputs
+from gate.github.rest import Api, Refused
 from gate.github.runner import annotation
-from gate.rules.verdict import Verdict
+from gate.verdict import Verdict
 
 Log = Callable[[str], None]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gate.reports import escape
-from gate.rules.verdict import Outcome, Verdict
+from gate.verdict import Outcome, Verdict
 
 ANNOTATION_LIMIT = 4000
 

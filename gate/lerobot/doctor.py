@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gate.errors import listing
+from gate.formats.json_file import BadFile
 from gate.lerobot import metadata, normalization, train_config
 from gate.lerobot.findings import Finding, Rule
 from gate.lerobot.machine import Machine
 from gate.lerobot.metadata import Info, Stats
 from gate.lerobot.train_config import TrainConfig
-from gate.provenance.json_file import BadFile
 
 CONFIG = Rule("DR000", "training config")
 CUDA = Rule("DR001", "torch's CUDA support")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gate.lerobot import parquet, shards
+from gate.formats.json_file import BadFile
+from gate.lerobot import queries, shards
 from gate.lerobot.metadata import INFO, RESTORE, Info, read_lines
-from gate.provenance.json_file import BadFile
 
 LINES, TABLES = "meta/episodes.jsonl", "meta/episodes"
 V2_PATH = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
@@ -54,17 +54,17 @@ def _from_tables(root: Path, info: Info) -> Iterator[Episode]:
     names = shards.find(root, TABLES)
     if not names:
         raise BadFile(root / TABLES, "no Parquet file lists the episodes", RESTORE)
-    connection = parquet.connect()
+    connection = queries.connect()
     paths: dict[tuple[int, int], str] = {}
     for name in names:
         try:
-            table = parquet.scan(connection, [root / name])
-            refer = parquet.references(table, COLUMNS)
+            table = queries.scan(connection, [root / name])
+            refer = queries.references(table, COLUMNS)
             rows = table.project(", ".join(f"{refer[column]}::BIGINT" for column in COLUMNS)).fetchall()
             if any(None in row for row in rows):
-                raise parquet.Unreadable("an episode's index, range or shard is null")
-        except parquet.UNREADABLE as error:
-            raise BadFile(root / name, parquet.cause(error, root / name), RESTORE) from error
+                raise queries.Unreadable("an episode's index, range or shard is null")
+        except queries.UNREADABLE as error:
+            raise BadFile(root / name, queries.cause(error, root / name), RESTORE) from error
         for index, start, end, chunk, file in rows:
             if (chunk, file) not in paths:
                 paths[chunk, file] = _fill(info.data_path or V3_PATH, {"chunk_index": chunk, "file_index": file}, root)

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gate.errors import GateError
+from gate.git.repository import FULL_HISTORY, CannotTell, Repository
 from gate.lerobot.findings import Finding, Rule, counted
-from gate.pipeline import DEFAULT_GATE_FILE
-from gate.provenance import source
-from gate.provenance.repository import FULL_HISTORY, CannotTell, Repository
-from gate.readers import sources
-from gate.rules import gate_file
-from gate.rules.gate import GateFile
+from gate.sources import folder, located
+from gate.spec import gate_file
+from gate.spec.gate import GateFile
+from gate.spec.gate_file import DEFAULT_GATE_FILE
 
 GATE_FILE = Rule("DR006", "gate file")
 GLOBS = Rule("DR007", "result globs")
@@ -45,16 +44,16 @@ def _file_globs(file: GateFile, root: Path, given_source: str | None) -> Iterato
             yield GLOBS.skipped(f"the arm '{name}' is read at the commit '{arm.ref}'")
     for marker in dict.fromkeys(gate.source for gate in file.gates.values()):
         try:
-            folder = source.resolve(root, given_source, marker)
+            source = folder.resolve(root, given_source, marker)
         except GateError as error:
             yield GLOBS.error(str(error), "")
         else:
-            yield from (_glob(pattern, folder) for pattern in patterns)
+            yield from (_glob(pattern, source) for pattern in patterns)
 
 
-def _glob(pattern: str, folder: Path) -> Finding:
+def _glob(pattern: str, source: Path) -> Finding:
     try:
-        return GLOBS.passed(f"'{pattern}' matches {counted(len(sources.locate([pattern], folder)), 'file')}")
+        return GLOBS.passed(f"'{pattern}' matches {counted(len(located.locate([pattern], source)), 'file')}")
     except GateError as error:
         return GLOBS.error(str(error), "")
 

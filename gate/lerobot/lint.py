@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gate.formats.json_file import BadFile
 from gate.lerobot import episodes, frame_rules, metadata, shards, stats_rules, structure_rules
 from gate.lerobot.catalogue import FINITE, INDEXING, METADATA, PRESENCE, RULES, STATISTICS
 from gate.lerobot.findings import Finding, Severity, counted
@@ -12,7 +13,6 @@ from gate.lerobot.location import locate
 from gate.lerobot.metadata import EPISODE_STATS, INFO, Info, Stats
 from gate.lerobot.survey import Survey
 from gate.lerobot.train_config import TrainConfig
-from gate.provenance.json_file import BadFile
 
 RULE_BY_ID = {rule.id: rule for rule in RULES}
 

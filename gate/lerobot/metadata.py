@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, cast
 import msgspec
 from msgspec import Meta, Struct
 
-from gate.provenance.json_file import BadFile, read_json
+from gate.formats.json_file import BadFile, read_json
 
 STATE, ACTION = "observation.state", "action"
 INFO, STATS, EPISODE_STATS = "meta/info.json", "meta/stats.json", "meta/episodes_stats.jsonl"

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gate.lerobot import parquet
+from gate.lerobot import queries
 from gate.lerobot.metadata import ACTION, STATE, Feature
-from gate.lerobot.parquet import Column
+from gate.lerobot.queries import Column
 
 EPISODE, TIME = "episode_index", "timestamp"
 BATCH_BYTES, BATCH_FILES = 4_000_000, 64
@@ -62,7 +62,7 @@ class Reader:
 
     def __init__(self, root: Path, features: Mapping[str, Feature]) -> None:
         self.root = root
-        self.connection = parquet.connect()
+        self.connection = queries.connect()
         self.required = [EPISODE, *(name for name, each in features.items() if each.numeric)]
         self.widths = {name: width for name in (STATE, ACTION) if (width := features.get(name, Feature()).width)}
         self.widths[TIME] = 1
@@ -94,8 +94,8 @@ class Reader:
         try:
             yield self._frames(batch)
             return
-        except parquet.UNREADABLE as error:
-            cause = parquet.cause(error, self.root / batch[0])
+        except queries.UNREADABLE as error:
+            cause = queries.cause(error, self.root / batch[0])
         if len(batch) == 1:
             yield Broken(batch[0], cause)
             return
@@ -104,27 +104,27 @@ class Reader:
 
     def _frames(self, batch: Sequence[str]) -> Frames:
         if not (self.root / batch[0]).is_file():
-            raise parquet.Unreadable("it is not a file, or is a link to none")
-        table = parquet.scan(self.connection, [self.root / shard for shard in batch])
-        refer = parquet.references(table, self.required + (self.columns or []))
+            raise queries.Unreadable("it is not a file, or is a link to none")
+        table = queries.scan(self.connection, [self.root / shard for shard in batch])
+        refer = queries.references(table, self.required + (self.columns or []))
         columns = {name: Column(refer[name], str(kind)) for name, kind in zip(table.columns, table.types, strict=True)}
         if len(batch) > 1 and "file_index" in map(str.lower, columns):
-            raise parquet.Unreadable("a column hides DuckDB's own file_index, so shards are read singly")
+            raise queries.Unreadable("a column hides DuckDB's own file_index, so shards are read singly")
         names = self.columns or [name for name in (STATE, ACTION, TIME) if name in columns]
         widths = {name: self.widths.get(name) or columns[name].width(table) for name in names}
         if (widest := max(widths.values(), default=0)) > MAX_WIDTH:
-            raise parquet.Unreadable(f"a state or action has {widest:,} dimensions, and the limit is {MAX_WIDTH:,}")
+            raise queries.Unreadable(f"a state or action has {widest:,} dimensions, and the limit is {MAX_WIDTH:,}")
         others = [name for name, each in columns.items() if each.floating or name in self.required[1:]]
         others = [name for name in others if name not in (*names, EPISODE)]
-        queries = [
+        selects = [
             "file_index::BIGINT" if len(batch) > 1 else "0",
             f"{columns[EPISODE].item(1)}::BIGINT",
             *(query for name in names for query in columns[name].length_and_items(widths[name])),
             *(columns[name].finite() for name in others),
         ]
-        if table.aggregate("count(*)").fetchall()[0][0] * len(queries) > MAX_VALUES:
-            raise parquet.Unreadable(f"it holds more than the limit of {MAX_VALUES:,} values in one shard")
-        query = ", ".join(f"{each} AS c{number}" for number, each in enumerate(queries))
+        if table.aggregate("count(*)").fetchall()[0][0] * len(selects) > MAX_VALUES:
+            raise queries.Unreadable(f"it holds more than the limit of {MAX_VALUES:,} values in one shard")
+        query = ", ".join(f"{each} AS c{number}" for number, each in enumerate(selects))
         frames = _assemble(batch, list(table.project(query).fetchnumpy().values()), widths, others)
         if len(frames.episode):
             self.columns, self.widths = names, widths
@@ -134,12 +134,12 @@ class Reader:
 def _assemble(batch: Sequence[str], arrays: list[np.ndarray], widths: Mapping[str, int], others: list[str]) -> Frames:
     file, episode = arrays.pop(0), arrays.pop(0)
     if type(episode) is not np.ndarray:
-        raise parquet.Unreadable(f"'{EPISODE}' has nulls")
+        raise queries.Unreadable(f"'{EPISODE}' has nulls")
     values = {}
     for name, width in widths.items():
         lengths = arrays.pop(0)
         if (wrong := lengths[lengths != width]).size:
-            raise parquet.Unreadable(f"a frame's '{name}' has {wrong[0]} values, not {width}")
+            raise queries.Unreadable(f"a frame's '{name}' has {wrong[0]} values, not {width}")
         values[name] = np.stack([arrays.pop(0) for _ in range(width)])
     finite = {name: np.asarray(np.isfinite(column).all(axis=0)) for name, column in values.items()}
     return Frames(batch, file, episode, values, finite | dict(zip(others, arrays, strict=True)))

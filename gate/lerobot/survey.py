@@ -12,7 +12,7 @@ from gate.lerobot.summaries import MAX_LAG, Lags, Limits, Moments, Steps
 BLOCK = 8192  # Fits the cache, and stays under the length at which BLAS starts threads.
 
 
-class Rows(Struct, gc=False):
+class Tally(Struct, gc=False):
     """Where an episode's frames were found. `start` counts rows from the first shard."""
 
     start: int
@@ -29,7 +29,7 @@ class Survey:
     def __init__(self, fps: float | None) -> None:
         self.frames = self.left_out = 0
         self.broken: list[Broken] = []
-        self.episodes: dict[int, Rows] = {}
+        self.episodes: dict[int, Tally] = {}
         self.scattered: Place | None = None
         self.non_finite: dict[str, tuple[int, Place]] = {}
         self.moments: dict[str, Moments] = {}
@@ -70,7 +70,7 @@ class Survey:
         sizes = np.diff(starts, append=len(frames.episode))
         columns = (each.tolist() for each in (starts, sizes, frames.episode[starts], frames.file[starts]))
         for start, size, episode, file in zip(*columns, strict=True):
-            rows = self.episodes.setdefault(episode, Rows(self.frames + start, 0, frames.shards[file]))
+            rows = self.episodes.setdefault(episode, Tally(self.frames + start, 0, frames.shards[file]))
             if not self.scattered and rows.start + rows.count != self.frames + start:
                 self.scattered = Place(frames.shards[file], episode)
             rows.count += size

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from gate.provenance.json_file import read_json
-from gate.provenance.run_manifest import Count, Factor
+from gate.formats.json_file import read_json
+from gate.proofs.run_manifest import Count, Factor
 
 NAME = "train_config.json"
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable
-from gate.estimate.comparison import NAME
+from gate.judge.comparison import NAME
+from gate.judge.conclusion import conclude
 from gate.pipeline import comparison
 from gate.pipeline.session import Context, Found, Session, opened, refused
-from gate.rules.conclusion import conclude
-from gate.rules.options import CompareOptions, RunOptions, arguments
-from gate.rules.verdict import Verdict
+from gate.spec.options import CompareOptions, RunOptions, arguments
+from gate.verdict import Verdict
 
 __all__ = ["DEFAULT_GATE_FILE", "Context", "compare", "run"]
 

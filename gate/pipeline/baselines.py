@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ARM, Items
+from gate.judge.judged import Judged
 from gate.pipeline.results import Files, Results, at_commit, paths_of
 from gate.pipeline.session import Session
+from gate.readers.assemble import read
 from gate.readers.part import FILE
-from gate.readers.results import read
-from gate.rules.judge import Judged
-from gate.rules.verdict import Outcome, Proof
+from gate.verdict import Outcome, Proof
 
 
 def verify(session: Session, judged: Judged, files: Files, results: Results | None, label: str) -> Judged:

@@ -7,15 +7,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gate.errors import listing
+from gate.git import base
+from gate.git.digests import file_digest
+from gate.git.repository import CannotTell
+from gate.git.workspace import Workspace
+from gate.judge.checks import bounds
+from gate.judge.forecast import Asked
+from gate.judge.judged import Judged
 from gate.pipeline.results import Files, Results, paths_of
-from gate.provenance import base
-from gate.provenance.digests import file_digest
-from gate.provenance.repository import CannotTell
-from gate.provenance.workspace import Workspace
-from gate.rules.checks import bounds
-from gate.rules.forecast import Asked
-from gate.rules.judge import Judged
-from gate.rules.verdict import CheckResult, Outcome, Proof, weight
+from gate.verdict import CheckResult, Outcome, Proof, weight
 
 
 def verify_checkout(workspace: Workspace, judged: Judged, files: Files) -> Judged:

@@ -6,20 +6,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gate.errors import GateError
-from gate.estimate.comparison import Comparison
-from gate.estimate.evidence import ItemEvidence
+from gate.judge.comparison import Comparison
+from gate.judge.conclusion import conclude
+from gate.judge.judged import Judged
+from gate.measure.item_evidence import ItemEvidence
+from gate.paths import shown
 from gate.pipeline import results
 from gate.pipeline.results import Results
 from gate.pipeline.session import Found, Session
-from gate.provenance.source import shown
+from gate.readers.assemble import read_frames
 from gate.readers.part import Request, parse_map
-from gate.readers.results import read_frames
-from gate.readers.sources import matches
-from gate.rules.conclusion import conclude
-from gate.rules.judge import Judged
-from gate.rules.options import CompareOptions
-from gate.rules.policy import CHANGE_LABEL, Policy
-from gate.rules.verdict import Outcome
+from gate.sources.located import matches
+from gate.spec.options import CompareOptions
+from gate.spec.policy import CHANGE_LABEL, Policy
+from gate.verdict import Outcome
 
 
 def run(session: Session, patterns: Sequence[str], frames: object, options: CompareOptions) -> Found:
@@ -39,7 +39,7 @@ def run(session: Session, patterns: Sequence[str], frames: object, options: Comp
     if session.workspace.change or options.baseline_ref or options.covers:
         judged = _with_history(session, judged, read, options)
     if plans:
-        from gate.provenance.plans import verify
+        from gate.proofs.plans import verify
 
         judged = judged.proved([verify(plans[0], options, arms)])
     if manifests or options.expect_change:
@@ -78,7 +78,7 @@ def _with_history(session: Session, judged: Judged, read: Results, options: Comp
     new = {arm: paths for arm, paths in files.items() if arm not in old}
     judged = candidates.verify_checkout(workspace, judged, new)
     if options.covers:
-        from gate.provenance.proofs import Prover, Subject
+        from gate.proofs.prover import Prover, Subject
 
         subject = Subject(source=workspace.root, inputs=files, candidates=results.paths_of(new))
         judged = judged.proved(Prover(workspace, Policy(covers=options.covers), subject).before())
@@ -88,7 +88,7 @@ def _with_history(session: Session, judged: Judged, read: Results, options: Comp
 
 def _with_confounds(judged: Judged, names: list[str], manifests: list[Path], options: CompareOptions) -> Judged:
     """Confounded arms keep their own figures, in order of name and with nothing that ranks them."""
-    from gate.provenance.confounds import verify
+    from gate.proofs.confounds import verify
 
     proofs, seen = verify(manifests, arms=names, baseline=options.baseline, expected=options.expect_change)
     arms = [replace(arm, samples_seen=seen.get(arm.name)) for arm in judged.arms]

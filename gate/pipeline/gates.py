@@ -9,22 +9,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, unknown
-from gate.estimate.evidence import ItemEvidence
+from gate.git import digests
+from gate.judge.conclusion import conclude
+from gate.judge.judged import Judged, judge
+from gate.measure.evidence import Evidence
+from gate.measure.item_evidence import ItemEvidence
+from gate.paths import shown
 from gate.pipeline import baselines, candidates, results
 from gate.pipeline.results import paths_of
 from gate.pipeline.session import Found, Session, refused
-from gate.provenance import digests
-from gate.provenance.proofs import Prover, Subject
-from gate.provenance.source import resolve, shown
+from gate.proofs.prover import Prover, Subject
 from gate.readers.part import Request
-from gate.rules.conclusion import conclude
-from gate.rules.evidence import Evidence
-from gate.rules.gate import Check, Gate, GateFile
-from gate.rules.gate_file import in_order
-from gate.rules.judge import Judged, judge
-from gate.rules.options import RunOptions
-from gate.rules.policy import CHANGE_LABEL, Policy, merged
-from gate.rules.verdict import Outcome, Role
+from gate.sources.folder import resolve
+from gate.spec.gate import Check, Gate, GateFile
+from gate.spec.gate_file import in_order
+from gate.spec.options import RunOptions
+from gate.spec.policy import CHANGE_LABEL, Policy, merged
+from gate.verdict import Outcome, Role
 
 TMA_OPTIONS = ("truth", "slice", "point", "speed_point")
 
@@ -138,7 +139,7 @@ def _evidence(
 ) -> tuple[Gate, Evidence, results.Results | None]:
     gate, root = file.gates[name], session.workspace.root
     if file.evidence == "tma":
-        from gate.tma import evidence as tma
+        from gate.tma import kind as tma
         from gate.tma.experiment import prediction_paths
 
         results.keep_inside(() if options.diagnostic else prediction_paths(source), root)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from gate import run_facts
 from gate.files import write_together
+from gate.git import digests
+from gate.git.workspace import Workspace
 from gate.pipeline.session import Found
-from gate.provenance import digests, manifest
-from gate.provenance.workspace import Workspace
 from gate.reports import record
 
 
@@ -16,11 +17,11 @@ def store(found: Found, out: Path, workspace: Workspace) -> None:
         "diagnostic.json" if verdict.diagnostic else "verdict.json": record.render(verdict)
     }
     if not (verdict.diagnostic and (out / "verdict.json").exists()):
-        manifest.require_ours(out / manifest.FILENAME)
+        run_facts.require_ours(out / run_facts.FILENAME)
         paths = [given for given in found.inputs.values() if isinstance(given, Path)]
         digests.in_threads(_digest, paths)
         inputs = {name: _digest(given) for name, given in found.inputs.items()}
-        files |= {manifest.FILENAME: manifest.render(workspace, verdict.command, inputs, paths), **found.reports}
+        files |= {run_facts.FILENAME: run_facts.render(workspace, verdict.command, inputs, paths), **found.reports}
     write_together({out / name: content for name, content in files.items()})
 
 

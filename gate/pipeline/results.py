@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing, unknown
 from gate.items import ARM, Items, Labels
+from gate.paths import confine, shown, top
 from gate.pipeline.session import Refused, Session
-from gate.provenance.snapshot import Snapshot
-from gate.provenance.source import confine, shown, top
+from gate.readers.assemble import read
 from gate.readers.part import Request
-from gate.readers.results import read
-from gate.readers.sources import Source, alternatives, locate, matches, split
-from gate.rules.gate import GateFile
+from gate.sources.located import Source, alternatives, locate, matches, split
+from gate.sources.snapshot import Snapshot
+from gate.spec.gate import GateFile
 
 Files = Mapping[str, tuple[Path, ...]]
 """The files of each arm."""

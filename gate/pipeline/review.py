@@ -6,14 +6,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError
+from gate.judge.conclusion import conclude
+from gate.paths import shown
 from gate.pipeline import DEFAULT_GATE_FILE, gates, rules
 from gate.pipeline.session import Context, Found, opened
-from gate.provenance import panel, reviews
-from gate.provenance.chat import Chat
-from gate.provenance.source import shown
-from gate.rules.conclusion import conclude
-from gate.rules.gate import GateFile
-from gate.rules.options import RunOptions
+from gate.proofs import reviews
+from gate.review import panel
+from gate.review.chat import Chat
+from gate.spec.gate import GateFile
+from gate.spec.options import RunOptions
 
 DOCUMENT_CHARACTERS = 20_000
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, unknown
+from gate.git.workspace import Workspace
+from gate.judge.conclusion import conclude, error_verdict
+from gate.paths import confine
 from gate.pipeline.session import Found, Refused, refused
-from gate.provenance.gate_edit import Rules, Versions, versions
-from gate.provenance.source import confine
-from gate.provenance.workspace import Workspace
-from gate.rules.conclusion import conclude, error_verdict
-from gate.rules.gate import GateFile
-from gate.rules.gate_file import in_order, parse
-from gate.rules.options import RunOptions
-from gate.rules.policy import CHANGE_LABEL, merged
-from gate.rules.verdict import GateEdit, Verdict
+from gate.sources.gate_edit import Rules, Versions, versions
+from gate.spec.gate import GateFile
+from gate.spec.gate_file import in_order, parse
+from gate.spec.options import RunOptions
+from gate.spec.policy import CHANGE_LABEL, merged
+from gate.verdict import GateEdit, Verdict
 
 PRESETS = {"tma": Path(__file__).parents[1] / "tma" / "preset.yml"}
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from gate.errors import NotComparable
-from gate.provenance.change import Change, Push
-from gate.provenance.workspace import Workspace
-from gate.rules.judge import Judged
-from gate.rules.verdict import Outcome, Proof, Verdict
+from gate.git.change import Change, Push
+from gate.git.workspace import Workspace
+from gate.judge.judged import Judged
+from gate.verdict import Outcome, Proof, Verdict
 
 
 class Context(Struct, frozen=True, kw_only=True):

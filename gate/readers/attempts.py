@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from gate.items import ITEM, Labels
-from gate.readers import labels, limits, scores
+from gate import limits
+from gate.formats import scores
+from gate.items import ITEM, Labels, labels
 from gate.readers.part import SUCCESS, Scores
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from gate.errors import GateError, listing, unknown
+from gate.formats import scores
+from gate.formats.grid import Grid
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK
-from gate.readers import scores
-from gate.readers.grid import Grid
 from gate.readers.part import FILE, SUCCESS, Request
 
 SUITE, SUCCESSES, TRIALS, SCORE, METRIC = "suite", "successes", "n", "score", "metric"

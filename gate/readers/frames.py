@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from gate.errors import GateError
-from gate.readers import formats, labels, table
-from gate.readers.grid import SAMPLE, Column, Grid
+from gate.formats.grid import SAMPLE, Column, Grid
+from gate.items import labels
+from gate.readers import registry, table
 from gate.readers.part import Part, Request
 
 
@@ -19,7 +20,7 @@ def read(frame: Any, shown: str, request: Request, *, alone: bool) -> Part:
     def fetch(texts: Sequence[int], numbers: Sequence[int]) -> dict[int, Column]:
         return {index: labels.encode(_values(frame[names[index]])) for index in (*texts, *numbers)}
 
-    with formats.explaining(shown, "table"):
+    with registry.explaining(shown, "table"):
         first = [map(labels.text, _values(frame[name])[:SAMPLE]) for name in names]
         grid = Grid(
             shown=shown,

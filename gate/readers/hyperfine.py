@@ -1,8 +1,9 @@
 """hyperfine's --export-json. The commands of a lone file are the arms; those of several files are tasks."""
 
+from gate.formats import json_text
+from gate.formats.file import ResultFile
 from gate.items import ARM, TASK
-from gate.readers import json_text, timings
-from gate.readers.file import ResultFile
+from gate.readers import timings
 from gate.readers.part import Part, Request
 
 

@@ -4,9 +4,8 @@ Each rule keeps two arms from being pooled, two items from being merged, or a re
 """
 
 from gate.errors import GateError
-from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels
-from gate.keys import count_distinct
-from gate.readers import labels
+from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
+from gate.items.keys import count_distinct
 from gate.readers.columns import NAMES, SUCCESSES, SUITE, TRIALS, Columns
 
 ROLES = (ARM, TASK, SUITE, ITEM, CONTENT, POSITION)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gate.items import ARM, CONTENT, ITEM, TASK
-from gate.readers import labels, limits
+from gate import limits
+from gate.formats.file import ResultFile
+from gate.items import ARM, CONTENT, ITEM, TASK, labels
 from gate.readers.attempts import Attempts
-from gate.readers.file import ResultFile
 from gate.readers.part import Part, Request, Scores
 
 if TYPE_CHECKING:
-    from gate.readers.eval_archive import Archive
+    from gate.formats.eval_archive import Archive
 
 HEADERS = ("header.json", "_journal/start.json")
 WORDS = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -25,7 +25,7 @@ _OWN_COLUMNS = {ARM, TASK, ITEM, CONTENT, "epoch", "file"}
 
 def recognises(file: ResultFile) -> bool:
     if file.is_zip:
-        from gate.readers.eval_archive import opened
+        from gate.formats.eval_archive import opened
 
         with opened(file) as archive:
             return any(name in archive.members for name in HEADERS)
@@ -36,7 +36,7 @@ def recognises(file: ResultFile) -> bool:
 def read(file: ResultFile, request: Request) -> Part:
     if not file.is_zip:
         return _part(file, file.document, file.each("samples"), request)
-    from gate.readers.eval_archive import opened
+    from gate.formats.eval_archive import opened
 
     with opened(file) as archive:
         header = archive.load(HEADERS[0] if HEADERS[0] in archive.members else HEADERS[1])

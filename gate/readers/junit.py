@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
+from gate import limits
+from gate.formats import scores
+from gate.formats.file import ResultFile
 from gate.items import ITEM
-from gate.readers import limits, scores
 from gate.readers.attempts import Attempts
-from gate.readers.file import ResultFile
 from gate.readers.part import SUCCESS, Part, Request
-from gate.rules.wording import count
+from gate.wording import count
 
 _ROOT = re.compile(rb"<(\w+:)?testsuites?[\s>/]")
 _REPEAT = re.compile(r"(?P<test>.*[\[-])(?P<number>\d+)-(?P<count>\d+)\]")

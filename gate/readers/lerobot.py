@@ -8,10 +8,11 @@ from typing import Any, TypedDict
 import msgspec
 import numpy as np
 
+from gate import limits
 from gate.errors import GateError
-from gate.items import ARM, ITEM, POSITION, TASK, Labels
-from gate.readers import labels, limits, scores
-from gate.readers.file import ResultFile
+from gate.formats import scores
+from gate.formats.file import ResultFile
+from gate.items import ARM, ITEM, POSITION, TASK, Labels, labels
 from gate.readers.part import SUCCESS, Part, Request
 
 METRICS = {SUCCESS: "successes", "sum_reward": "sum_rewards", "max_reward": "max_rewards"}

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from gate.errors import GateError
-from gate.items import ARM, CONTENT, ITEM, TASK
-from gate.readers import labels
+from gate.formats.file import ResultFile
+from gate.items import ARM, CONTENT, ITEM, TASK, labels
 from gate.readers.attempts import Attempts
-from gate.readers.file import ResultFile
 from gate.readers.part import Part, Request, Scores
-from gate.readers.sources import Source
+from gate.sources.located import Source
 
 PERPLEXITY = "perplexity"
 """Its rows hold log-likelihoods, which rise as it falls. They are negated, so that lower is better for both."""

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gate.items import ARM, CONTENT, ITEM, Labels
-from gate.readers import json_text, labels
+from gate.formats import json_text
+from gate.formats.file import ResultFile
+from gate.items import ARM, CONTENT, ITEM, Labels, labels
 from gate.readers.attempts import Attempts
-from gate.readers.file import ResultFile
 from gate.readers.part import SUCCESS, Part, Request
 
 CRASHED = 2

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from gate.formats.file import ResultFile
 from gate.items import TASK
 from gate.readers import timings
-from gate.readers.file import ResultFile
 from gate.readers.part import Part, Request
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gate.errors import GateError, unknown
-from gate.items import ARM, ITEM, POSITION, TASK, Labels
-from gate.readers import labels, scores, stacked, totals
+from gate.formats import scores
+from gate.formats.grid import Column
+from gate.items import ARM, ITEM, POSITION, TASK, Labels, labels
+from gate.readers import stacked, totals
 from gate.readers.columns import METRIC, SUITE, Columns
-from gate.readers.grid import Column
 from gate.readers.identity import Identity
 from gate.readers.part import DEFAULT, FILE, Scores
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from gate import limits
+from gate.formats.file import ResultFile
 from gate.items import ARM, ITEM
-from gate.readers import limits
 from gate.readers.attempts import Attempts
-from gate.readers.file import ResultFile
 from gate.readers.part import SUCCESS, Part, Request
 
 # A later list overrules an earlier one. An empty patch is the system's failure; an error may not be.

@@ -4,15 +4,17 @@ from typing import cast
 
 import numpy as np
 
+from gate import limits
 from gate.errors import GateError, unknown
-from gate.items import ARM
-from gate.readers import columns, delimited, labels, limits, records, stored, wide
+from gate.formats import delimited, records
+from gate.formats.file import ResultFile
+from gate.formats.grid import Grid
+from gate.formats.scores import outcomes
+from gate.items import ARM, labels
+from gate.readers import columns, ingested, wide
 from gate.readers.columns import METRIC, SCORE, SUCCESSES, TRIALS, Columns
-from gate.readers.file import ResultFile
-from gate.readers.grid import Grid
 from gate.readers.part import SUCCESS, Part, Request
 from gate.readers.rows import Rows
-from gate.readers.scores import outcomes
 
 
 def recognises(file: ResultFile) -> bool:
@@ -37,7 +39,7 @@ def read(file: ResultFile, request: Request) -> Part:
 def _grid(file: ResultFile) -> Grid:
     if "grid" not in file.kept:
         if file.head.startswith(b"PAR1"):
-            from gate.readers import parquet
+            from gate.formats import parquet
 
             file.kept["grid"] = parquet.grid(file)
         else:
@@ -48,8 +50,8 @@ def _grid(file: ResultFile) -> Grid:
 def interpret(grid: Grid, request: Request, *, alone: bool) -> Part:
     if not grid.sample:
         raise GateError(f"{grid.shown}: the table has no rows. Check that the evaluation ran to its end.")
-    if stored.VERSION_COLUMN in grid.header:
-        return stored.read(grid, request)
+    if ingested.VERSION_COLUMN in grid.header:
+        return ingested.read(grid, request)
     found = Columns(grid, request, alone=alone)
     if SUCCESSES in found.roles:
         return _counts(found, request)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gate.items import Labels
-from gate.readers import labels, scores
-from gate.readers.file import ResultFile
+from gate.formats import scores
+from gate.formats.file import ResultFile
+from gate.items import Labels, labels
 from gate.readers.part import Part
 
 TIME = "time"

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gate.errors import GateError
-from gate.items import Labels
-from gate.readers import labels
+from gate.items import Labels, labels
 from gate.readers.part import Scores
 
 FEWEST_TERMS = 4

@@ -7,9 +7,11 @@ from itertools import permutations
 
 import numpy as np
 
+from gate import limits
 from gate.errors import GateError, listing, unknown
-from gate.items import ARM, Labels
-from gate.readers import columns, labels, limits, scores
+from gate.formats import scores
+from gate.items import ARM, Labels, labels
+from gate.readers import columns
 from gate.readers.columns import SCORE, Columns
 from gate.readers.part import SUCCESS, Part, Request, Scores
 from gate.readers.rows import Rows

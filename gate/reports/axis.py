@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from gate.rules.verdict import Unit
+from gate.verdict import Unit
 
 
 class Axis(Struct, frozen=True):

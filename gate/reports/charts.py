@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gate.reports.axis import Axis
 from gate.reports.page import clip
-from gate.rules.verdict import Curve
+from gate.verdict import Curve
 
 LINES = 12
 WIDE = 100

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from gate.rules import wording
-from gate.rules.verdict import Arm, CheckResult
+from gate import wording
+from gate.verdict import Arm, CheckResult
 
 Estimate = Arm | CheckResult
 

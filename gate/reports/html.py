@@ -10,7 +10,7 @@ from gate.reports.charts import chart
 from gate.reports.escape import visible
 from gate.reports.outline import outline
 from gate.reports.page import COMMAND, Section
-from gate.rules.verdict import Verdict
+from gate.verdict import Verdict
 
 ROWS = 5000
 NOTEBOOK_ROWS = 200

@@ -4,11 +4,11 @@ from collections import defaultdict
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from gate.reports import checks, figures
+from gate.reports import check_tables, figures
 from gate.reports.escape import plain
 from gate.reports.outline import DIAGNOSTIC
 from gate.reports.page import Tone
-from gate.rules.verdict import CheckResult, Outcome, Role, Verdict
+from gate.verdict import CheckResult, Outcome, Role, Verdict
 
 COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -45,7 +45,7 @@ def _verdict(verdict: Verdict) -> Element:
 
 def _check(check: CheckResult, *, blocks: bool) -> Element:
     return _described(
-        _case(check.name, check.result, checks.tone(check), check.detail, blocks=blocks),
+        _case(check.name, check.result, check_tables.tone(check), check.detail, blocks=blocks),
         role=check.role,
         estimate=figures.value(check),
         interval=figures.interval(check, with_level=True),
@@ -60,7 +60,7 @@ def _case(name: str, result: Outcome, tone: Tone, detail: str, *, blocks: bool) 
     if tone != "pass":
         kind = "error" if tone == "error" else "failure" if blocks and tone != "neutral" else "skipped"
         lines = [plain(line) for line in detail.split("\n")]
-        SubElement(case, kind, message=f"{checks.spoken(result)}: {lines[0]}").text = "\n".join(lines)
+        SubElement(case, kind, message=f"{check_tables.spoken(result)}: {lines[0]}").text = "\n".join(lines)
     return case
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from gate.reports.escape import markdown, plain
 from gate.reports.outline import outline
 from gate.reports.page import COMMAND, Page, Row, Section, Tone, clip
-from gate.rules.verdict import Outcome, Verdict
+from gate.verdict import Outcome, Verdict
 
 SUMMARY = 1024 * 1024
 """GitHub drops a larger job summary whole."""

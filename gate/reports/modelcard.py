@@ -4,11 +4,11 @@ import re
 
 import yaml
 
-from gate.reports import arms, figures, markdown
+from gate.reports import arm_tables, figures, markdown
 from gate.reports.escape import markdown as escaped
 from gate.reports.escape import shell, visible
 from gate.reports.outline import outline
-from gate.rules.verdict import Arm, Verdict
+from gate.verdict import Arm, Verdict
 
 MARK = "<!-- Written by suregate report, which replaces this file on its next run. -->"
 
@@ -32,7 +32,7 @@ def render(verdict: Verdict, *, task: str = "unknown", task_type: str = "other")
 def _front_matter(verdict: Verdict, task: str, task_type: str) -> str:
     """The candidates' own results. A diagnostic run proves nothing, so it publishes none."""
     metrics: dict[str, list[dict[str, object]]] = {}
-    for arm in arms.shown(verdict):
+    for arm in arm_tables.shown(verdict):
         if arm.name != verdict.baseline and figures.showable(arm):
             metrics.setdefault(visible(arm.name), []).append(_metric(arm))
     if verdict.diagnostic or not metrics:

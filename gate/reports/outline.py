@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gate.reports import arms, checks
+from gate.reports import arm_tables, check_tables
 from gate.reports.escape import shell
 from gate.reports.page import SENTENCE, Page, Row, Section, clip
-from gate.rules.verdict import GateEdit, Outcome, Proof, Verdict
+from gate.verdict import GateEdit, Outcome, Proof, Verdict
 
 DIAGNOSTIC = "Diagnostic run: provenance was not checked, so this is no evidence for a merge"
 LONGEST_COMMAND = 4000
@@ -14,17 +14,17 @@ LONGEST_COMMAND = 4000
 def outline(verdict: Verdict, *, most: int, full: bool = False) -> Page:
     """No table has more than `most` rows."""
     proofs = _proofs(verdict, most)
-    judged = [checks.checks(verdict, most, full=full), checks.task_checks(verdict, most)]
+    judged = [check_tables.checks(verdict, most, full=full), check_tables.task_checks(verdict, most)]
     judged.sort(key=lambda section: not any(row.tone == "fail" for row in section.rows))
-    measured = [arms.arms(verdict, most)]
+    measured = [arm_tables.arms(verdict, most)]
     sections = [
         *([] if proofs.minor else [proofs]),
         *([_gate_edit(verdict.gate_edit, most)] if verdict.gate_edit else []),
-        *(measured + judged if len(verdict.arms) <= arms.SIDE_BY_SIDE else judged + measured),
+        *(measured + judged if len(verdict.arms) <= arm_tables.SIDE_BY_SIDE else judged + measured),
         _list("Claims withheld", verdict.withheld, most),
-        arms.changes(verdict, most),
+        arm_tables.changes(verdict, most),
         _list("Notes", verdict.notes, most),
-        *([arms.tasks(verdict, most)] if len(verdict.tasks) > 1 else []),
+        *([arm_tables.tasks(verdict, most)] if len(verdict.tasks) > 1 else []),
         *([proofs] if proofs.minor else []),
     ]
     command = shell(("suregate", *verdict.command)) if verdict.command else ""
@@ -40,14 +40,14 @@ def outline(verdict: Verdict, *, most: int, full: bool = False) -> Page:
 
 
 def title(verdict: Verdict) -> str:
-    spoken = checks.spoken(verdict.verdict).capitalize()
+    spoken = check_tables.spoken(verdict.verdict).capitalize()
     return f"{spoken} (diagnostic)" if verdict.diagnostic else spoken
 
 
 def _facts(verdict: Verdict) -> tuple[str, ...]:
     facts = [DIAGNOSTIC] if verdict.diagnostic else []
     if len(verdict.gates) > 1:
-        gates = ", ".join(f"{clip(name)} {checks.spoken(outcome)}" for name, outcome in verdict.gates.items())
+        gates = ", ".join(f"{clip(name)} {check_tables.spoken(outcome)}" for name, outcome in verdict.gates.items())
         facts.append(f"Gates: {clip(gates, SENTENCE)}")
     if verdict.required_n and f" {verdict.required_n:,} " not in (verdict.advice or ""):
         method = f" ({verdict.required_n_method})" if verdict.required_n_method else ""
@@ -56,7 +56,7 @@ def _facts(verdict: Verdict) -> tuple[str, ...]:
 
 
 def _proofs(verdict: Verdict, most: int) -> Section:
-    ordered = sorted(verdict.proofs, key=lambda proof: -checks.SEVERITY[proof.result.value])
+    ordered = sorted(verdict.proofs, key=lambda proof: -check_tables.SEVERITY[proof.result.value])
     return Section(
         title="Provenance",
         columns=("Proof", "Finding"),
@@ -71,7 +71,7 @@ def _proof(proof: Proof, most: int, *, several_gates: bool) -> Row:
     name = f"{clip(proof.gate)} / {clip(proof.name)}" if several_gates and proof.gate else clip(proof.name)
     return Row(
         cells=(name, clip(finding, SENTENCE)),
-        status=checks.spoken(proof.result),
+        status=check_tables.spoken(proof.result),
         tone=proof.result.value,
         listing=_listing(lines, most),
     )
@@ -80,7 +80,7 @@ def _proof(proof: Proof, most: int, *, several_gates: bool) -> Row:
 def _gate_edit(edit: GateEdit, most: int) -> Section:
     def row(rules: str, outcome: Outcome, reason: str, listing: tuple[str, ...] = ()) -> Row:
         cells = (rules, clip(reason, SENTENCE))
-        return Row(cells=cells, status=checks.spoken(outcome), tone=outcome.value, listing=listing)
+        return Row(cells=cells, status=check_tables.spoken(outcome), tone=outcome.value, listing=listing)
 
     label = f"label {clip(edit.label)}"
     return Section(

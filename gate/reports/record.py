@@ -6,7 +6,7 @@ import msgspec
 
 from gate.errors import GateError
 from gate.reports.escape import UNPRINTABLE
-from gate.rules.verdict import FORMAT, Outcome, Verdict
+from gate.verdict import FORMAT, Outcome, Verdict
 
 # JSON escapes the controls below U+0020 itself. A CI log obeys `##[`, `##vso[` and the like anywhere in a line.
 _ACTIVE = re.compile(rf"(?!\n){UNPRINTABLE.pattern}|#(?<=##)(?=[a-zA-Z]{{0,8}}\[)")

@@ -7,7 +7,7 @@ from gate.reports.axis import Plot
 from gate.reports.escape import plain
 from gate.reports.outline import outline
 from gate.reports.page import Row, Section, Tone
-from gate.rules.verdict import Verdict
+from gate.verdict import Verdict
 
 WIDTH = 110
 ROWS = 200

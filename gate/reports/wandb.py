@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from gate import wording
 from gate.errors import GateError
-from gate.reports import arms, figures
+from gate.reports import arm_tables, figures
 from gate.reports.escape import cell, plain, visible
-from gate.rules import wording
-from gate.rules.verdict import Arm, Outcome, Verdict
+from gate.verdict import Arm, Outcome, Verdict
 
 PREFIX = "suregate/"
 FIGURES = ("n", "successes", "rate", "value", "ci_low", "ci_high", "ci_level", "one_sided_bound", "unscored", "group")
@@ -52,7 +52,7 @@ def summary(verdict: Verdict) -> dict[str, Value]:
     if compared := next((check for check in verdict.checks if check.reference and check.ci_level), None):
         fields |= {"test": compared.method, "alpha_adjusted": round(1 - (compared.ci_level or 0), 12)}
     rows = Counter(arm.name for arm in verdict.arms)
-    for arm in arms.shown(verdict):
+    for arm in arm_tables.shown(verdict):
         name = visible(arm.name if rows[arm.name] == 1 else f"{arm.name}/{figures.measure(arm)}")
         own = _figures(arm) | {"samples_seen": arm.samples_seen}
         fields |= {f"arm/{name}/{key}": value for key, value in own.items()}
@@ -64,7 +64,7 @@ def table(verdict: Verdict) -> list[list[Value]]:
     """W&B exports tables to spreadsheets."""
     return [
         [cell(visible(arm.name)), cell(visible(figures.measure(arm))), *_figures(arm).values()]
-        for arm in arms.shown(verdict)
+        for arm in arm_tables.shown(verdict)
     ]
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from gate.stats.combinators import Hull, OverPositive, Unknown, Wrapper
 from gate.stats.estimator import Estimator
-from gate.stats.pairs import PairedDifference
 from gate.stats.question import Question
-from gate.stats.rates import Rate, RateDifference
+from gate.stats.rates.counts import Rate, RateDifference
+from gate.stats.rates.pairs import PairedDifference
+from gate.stats.rates.stratified import StratifiedDifference
 from gate.stats.sample import Sample
-from gate.stats.strata import Arm, stratify
-from gate.stats.stratified_rates import StratifiedDifference
+from gate.stats.strata import Weighted, stratify
 
 __all__ = ["Sample", "estimator"]
 
@@ -48,7 +48,7 @@ def estimator(
         return Unknown(question.worst, "no items")
     # Paired arms share their mix of tasks. There, and for one arm, ignoring the strata can only widen the interval.
     if reference is None or paired:
-        arms: tuple[Arm, ...] | None = tuple(Arm(each) for each in (sample, reference) if each is not None)
+        arms: tuple[Weighted, ...] | None = tuple(Weighted(each) for each in (sample, reference) if each is not None)
     else:
         arms = stratify(sample, reference)
     if arms is None:
@@ -71,7 +71,7 @@ def _probability(statistic: str) -> float | None:
     return 0.5 if statistic == "median" else float(statistic.removeprefix("p")) / 100
 
 
-def _default(arms: tuple[Arm, ...], question: Question) -> Estimator:
+def _default(arms: tuple[Weighted, ...], question: Question) -> Estimator:
     """Clusters only ever widen the interval that the items give."""
     found = (
         _counted(arms, question) if _binary(arms, question) and not question.ratio else _measured(arms, question, False)
@@ -79,16 +79,16 @@ def _default(arms: tuple[Arm, ...], question: Question) -> Estimator:
     return Hull(_measured(arms, question, True), found) if _clustered(arms) else found
 
 
-def _binary(arms: tuple[Arm, ...], question: Question) -> bool:
+def _binary(arms: tuple[Weighted, ...], question: Question) -> bool:
     columns = (arm.sample.values for arm in arms)
     return question.bounded and question.p is None and all(((each == 0) | (each == 1)).all() for each in columns)
 
 
-def _clustered(arms: tuple[Arm, ...]) -> bool:
+def _clustered(arms: tuple[Weighted, ...]) -> bool:
     return all(arm.sample.clusters is not None for arm in arms)
 
 
-def _counted(arms: tuple[Arm, ...], question: Question) -> Estimator:
+def _counted(arms: tuple[Weighted, ...], question: Question) -> Estimator:
     columns = [arm.sample.values for arm in arms]
     if question.paired:
         better, worse = np.count_nonzero(columns[0] > columns[1]), np.count_nonzero(columns[0] < columns[1])
@@ -100,18 +100,18 @@ def _counted(arms: tuple[Arm, ...], question: Question) -> Estimator:
     return Rate(*counts) if len(arms) == 1 else RateDifference(*counts)
 
 
-def _measured(arms: tuple[Arm, ...], question: Question, clustered: bool) -> Estimator:
+def _measured(arms: tuple[Weighted, ...], question: Question, clustered: bool) -> Estimator:
     """Imported here, since a plain success rate needs neither."""
     if question.p is None:
-        from gate.stats.means import of_means
+        from gate.stats.means.mean import of_means
 
         return of_means(arms, question, clustered=clustered)
-    from gate.stats.quantiles import of_quantiles
+    from gate.stats.quantiles.quantile import of_quantiles
 
     return of_quantiles(arms, question, question.p, clustered=clustered)
 
 
-def _bootstrapped(default: Estimator, arms: tuple[Arm, ...], question: Question) -> Estimator:
+def _bootstrapped(default: Estimator, arms: tuple[Weighted, ...], question: Question) -> Estimator:
     from gate.stats import resampled
 
     plain = not (_clustered(arms) or arms[0].weighting or _binary(arms, question))

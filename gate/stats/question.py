@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gate.stats.sample import Floats
-from gate.stats.strata import Arm
+from gate.stats.strata import Weighted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,5 +28,5 @@ class Question:
             result = np.divide(value, reference) if self.ratio else np.subtract(value, reference)
         return np.where(np.isnan(result), self.worst, result)
 
-    def named(self, method: str, arms: tuple[Arm, ...]) -> str:
+    def named(self, method: str, arms: tuple[Weighted, ...]) -> str:
         return method + (" (paired)" if self.paired else " (stratified)" if arms[0].weighting else "")

@@ -31,17 +31,17 @@ class Weighting:
 
 
 @dataclass(frozen=True, eq=False)
-class Arm:
+class Weighted:
     """A sample, and its weighting unless all items count alike."""
 
     sample: Sample
     weighting: Weighting | None = None
 
 
-def stratify(sample: Sample, reference: Sample) -> tuple[Arm, Arm] | None:
+def stratify(sample: Sample, reference: Sample) -> tuple[Weighted, Weighted] | None:
     """Both arms on the strata that they share, or None if they share none."""
     if sample.strata is None or reference.strata is None:
-        return Arm(sample), Arm(reference)
+        return Weighted(sample), Weighted(reference)
     size = int(max(sample.strata.max(), reference.strata.max())) + 1
     ours, theirs = (np.bincount(codes, minlength=size) for codes in (sample.strata, reference.strata))
     shared = (ours > 0) & (theirs > 0)
@@ -50,11 +50,11 @@ def stratify(sample: Sample, reference: Sample) -> tuple[Arm, Arm] | None:
     if (ours + theirs)[~shared].any():
         return stratify(sample.where(shared[sample.strata]), reference.where(shared[reference.strata]))
     if np.count_nonzero(shared) == 1:
-        return Arm(sample), Arm(reference)
+        return Weighted(sample), Weighted(reference)
     ours, theirs, dense = ours[shared], theirs[shared], np.cumsum(shared) - 1
     shares = ours * theirs / (ours + theirs)
     shares /= total(shares)
     return (
-        Arm(sample, Weighting(dense[sample.strata], ours, shares)),
-        Arm(reference, Weighting(dense[reference.strata], theirs, shares)),
+        Weighted(sample, Weighting(dense[sample.strata], ours, shares)),
+        Weighted(reference, Weighting(dense[reference.strata], theirs, shares)),
     )

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from gate.errors import GateError
-from gate.rules.gate import Check, Gate, Label
-from gate.rules.options import RunOptions
+from gate.spec.gate import Check, Gate, Label
+from gate.spec.options import RunOptions
 from gate.tma.experiment import Settings
 from gate.tma.points import GATE_POINTS, parse_point
 

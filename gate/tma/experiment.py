@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gate.errors import GateError, listing, unknown
-from gate.provenance.digests import matches
+from gate.git.digests import matches
 from gate.stats.bootstrap import RESAMPLES, SEED
 from gate.tma.coverage import Coverage
 from gate.tma.intervals import intervals

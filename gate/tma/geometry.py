@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gate.rules.evidence import Finding
+from gate.measure.evidence import Computed
 from gate.tma.truth import Truth
 
 BEARING_RAD = 1e-5
@@ -20,13 +20,13 @@ FLOAT32_STEP = 2.0**-23
 Point = tuple[float, float]
 
 
-def independent_geometry(truth: Truth) -> Finding:
+def independent_geometry(truth: Truth) -> Computed:
     faults = [(at, fault) for at in range(len(truth)) if (fault := next(_faults(truth, at), None))]
     if not faults:
         detail = "bearings, the turn, and the first bearing and range agree with the stored positions"
-        return Finding(holds=True, detail=detail, n=len(truth))
+        return Computed(holds=True, detail=detail, n=len(truth))
     at, fault = faults[0]
-    return Finding(
+    return Computed(
         holds=False, detail=f"{len(faults):,} wrong, the first being {truth.name(at)}: {fault}", n=len(truth)
     )
 

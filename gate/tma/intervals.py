@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gate.stats import bootstrap
 from gate.tma.predictions import NAIVE, PER_TIMESTEP
-from gate.tma.scoring import METRICS, Rows, Scores, common
+from gate.tma.scoring import METRICS, ScoredRows, Scores, common
 from gate.tma.slices import OVERALL, SIGMA
 from gate.tma.summary import percentile
 from gate.tma.tables import Intervals, MedianInterval, RatioInterval
@@ -58,7 +58,7 @@ def intervals(
 def _wanted(
     estimators: Mapping[str, Scores], slices: Mapping[str, Flags], points: Sequence[str], extra_slice: str | None
 ) -> Iterator[_Wanted]:
-    def at(label: str, point: str, name: str) -> Rows:
+    def at(label: str, point: str, name: str) -> ScoredRows:
         return estimators[label].points[point].of(slices[name])
 
     names = [name for name in slices if name in (OVERALL, extra_slice) or name.startswith(SIGMA)]

@@ -7,16 +7,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError, listing, unknown
-from gate.rules.checks import finite
-from gate.rules.evidence import Measurement
-from gate.rules.gate import Check
-from gate.rules.verdict import Arm
+from gate.judge.checks import finite
+from gate.measure.evidence import Measurement
+from gate.spec.gate import Check
 from gate.stats.bootstrap import ratios
 from gate.stats.methods import Sample, estimator
 from gate.tma.coverage import Coverage
 from gate.tma.scoring import METRICS
 from gate.tma.slices import OVERALL
 from gate.tma.tables import CurveRow, MedianInterval, MetricRow, RatioInterval, Report
+from gate.verdict import Arm
 
 AGREEMENT = 1e-9
 

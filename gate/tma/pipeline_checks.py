@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from gate.errors import GateError, listing
-from gate.rules.evidence import Finding
+from gate.measure.evidence import Computed
 from gate.tma.experiment import Experiment
 from gate.tma.geometry import independent_geometry
 from gate.tma.points import TOLERANCE_S
 from gate.tma.predictions import PER_TIMESTEP, Predictions, batches
 from gate.tma.refine import refine
-from gate.tma.scoring import Rows, joined, row_errors, scored_rows
+from gate.tma.scoring import ScoredRows, joined, row_errors, scored_rows
 from gate.tma.truth import Truth
 
 TOLERANCES = {"relative range": 0.001, "course (deg)": 0.1, "speed (kt)": 0.01}
@@ -23,7 +23,7 @@ SWING_RAD = 0.001
 REFINED_AT_ONCE = 256
 
 
-def final_recovery(experiment: Experiment) -> Finding:
+def final_recovery(experiment: Experiment) -> Computed:
     truth = experiment.truth
     rows = joined([scored_rows(truth, batch) for batch in batches(_only(experiment, "classical"), truth)])
     for at, scenario in enumerate(truth.scenarios):
@@ -31,11 +31,11 @@ def final_recovery(experiment: Experiment) -> Finding:
         valid = truth.observations(at, np.arange(scenario.samples))[2]
         if drawn.noise_sigma_rad or drawn.dropout_fraction or not valid.all():
             detail = f"{truth.name(at)} has noise or dropouts, and G0 needs a split with neither"
-            return Finding(holds=False, detail=detail, n=len(truth))
+            return Computed(holds=False, detail=detail, n=len(truth))
     return _finding(len(truth), _unconverged(truth, rows) or _astray(truth, rows), _largest(rows))
 
 
-def timestep_recovery(experiment: Experiment) -> Finding:
+def timestep_recovery(experiment: Experiment) -> Computed:
     truth = experiment.truth
     n = min(len(truth), TIMESTEP_SCENARIOS)
     parts, predicted = [], np.zeros(len(truth), dtype=np.intp)
@@ -53,7 +53,7 @@ def timestep_recovery(experiment: Experiment) -> Finding:
     return _finding(n, fault, f"from {SETTLING_S} s after the zig, {_largest(settled)}")
 
 
-def bearing_residuals(experiment: Experiment) -> Finding:
+def bearing_residuals(experiment: Experiment) -> Computed:
     truth = experiment.truth
     parts = []
     rms, swing = np.zeros((2, len(truth)))
@@ -63,7 +63,7 @@ def bearing_residuals(experiment: Experiment) -> Finding:
             refined = refine(truth, scenario, sample, batch.estimate[:, some])
             rms[scenario], swing[scenario] = np.where(converged, refined.rms, np.inf), refined.swing
             errors = row_errors(truth, scenario, sample, refined.estimate, converged)
-            parts.append(Rows(scenario, batch.time[some] - truth.zig_time[scenario], converged, errors))
+            parts.append(ScoredRows(scenario, batch.time[some] - truth.zig_time[scenario], converged, errors))
     rows = joined(parts)
     worst = rms.argmax()
     largest = f"the largest RMS bearing residual is {rms[worst]:.2g} rad"
@@ -74,12 +74,12 @@ def bearing_residuals(experiment: Experiment) -> Finding:
         fault = f"once refined, {astray}"
     for at in np.flatnonzero(~(swing <= SWING_RAD))[:1]:
         fault = fault or f"in {truth.name(at)}, x_m and y_m lie {swing[at]:.2g} rad off the fitted bearing"
-    return Finding(
+    return Computed(
         holds=not fault, detail=fault or largest, value=float(rms[worst]), threshold=RESIDUAL_RAD, n=len(truth)
     )
 
 
-def naive_reproduces(experiment: Experiment) -> Finding:
+def naive_reproduces(experiment: Experiment) -> Computed:
     fits = [file for file in experiment.files if file.estimator == "naive"]
     groups = [[file for file in fits if file.mode == mode] for mode in ("final", "per_timestep")]
     groups = [group for group in groups if len({file.path.resolve() for file in group}) > 1]
@@ -99,7 +99,7 @@ def naive_reproduces(experiment: Experiment) -> Finding:
     return _finding(len(experiment.truth), None, f"identical metrics from {names}")
 
 
-CHECKS: dict[str, Callable[[Experiment], Finding]] = {
+CHECKS: dict[str, Callable[[Experiment], Computed]] = {
     "classical-recovers-noise-free-truth": final_recovery,
     "classical-per-timestep-recovers": timestep_recovery,
     "bearing-residuals-at-float32-precision": bearing_residuals,
@@ -118,18 +118,18 @@ def _only(experiment: Experiment, label: str) -> Predictions:
     return files[0]
 
 
-def _finding(n: int, fault: str | None, otherwise: str) -> Finding:
-    return Finding(holds=not fault, detail=fault or otherwise, n=n)
+def _finding(n: int, fault: str | None, otherwise: str) -> Computed:
+    return Computed(holds=not fault, detail=fault or otherwise, n=n)
 
 
-def _unconverged(truth: Truth, rows: Rows) -> str | None:
+def _unconverged(truth: Truth, rows: ScoredRows) -> str | None:
     failed = np.flatnonzero(~rows.converged)
     if not failed.size:
         return None
     return f"{failed.size:,} of {len(rows):,} rows did not converge, the first in {_place(truth, rows, failed[0])}"
 
 
-def _astray(truth: Truth, rows: Rows) -> str | None:
+def _astray(truth: Truth, rows: ScoredRows) -> str | None:
     for (name, tolerance), errors in zip(TOLERANCES.items(), rows.errors, strict=False):
         if beyond := np.count_nonzero(errors > tolerance):
             return (
@@ -139,10 +139,10 @@ def _astray(truth: Truth, rows: Rows) -> str | None:
     return None
 
 
-def _largest(rows: Rows) -> str:
+def _largest(rows: ScoredRows) -> str:
     worst = (f"{name} {errors.max():.2g}" for name, errors in zip(TOLERANCES, rows.errors, strict=False))
     return f"the largest errors are {listing(worst)}"
 
 
-def _place(truth: Truth, rows: Rows, row: np.integer) -> str:
+def _place(truth: Truth, rows: ScoredRows, row: np.integer) -> str:
     return f"{truth.name(rows.scenario[row])} at zig{rows.since_zig[row]:+g}s"

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import astuple
 
 from gate.errors import GateError, listing
-from gate.provenance.digests import file_digest, matches
+from gate.git.digests import file_digest, matches
 from gate.tma import ndjson
 from gate.tma.truth import Flags, Floats, Indices, Truth
 

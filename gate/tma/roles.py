@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gate.errors import GateError, listing
-from gate.provenance.json_file import read_json
+from gate.formats.json_file import read_json
 
 BASELINES = ("naive", "classical")
 

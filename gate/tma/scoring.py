@@ -19,7 +19,7 @@ EVERY_ROW = slice(None)
 _CURVE = "curve"
 
 
-class Rows(Struct, frozen=True):
+class ScoredRows(Struct, frozen=True):
     """Scored rows, in the truth's order."""
 
     scenario: Indices
@@ -31,15 +31,15 @@ class Rows(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.scenario)
 
-    def select(self, chosen: Flags | Indices) -> "Rows":
+    def select(self, chosen: Flags | Indices) -> "ScoredRows":
         rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Rows(*(column.take(rows, axis=-1) for column in astuple(self)))
+        return ScoredRows(*(column.take(rows, axis=-1) for column in astuple(self)))
 
-    def of(self, scenarios: Flags) -> "Rows":
+    def of(self, scenarios: Flags) -> "ScoredRows":
         """The rows of a slice."""
         return self.select(scenarios[self.scenario])
 
-    def same_rows(self, other: "Rows") -> bool:
+    def same_rows(self, other: "ScoredRows") -> bool:
         return np.array_equal(self.scenario, other.scenario) and np.array_equal(self.since_zig, other.since_zig)
 
 
@@ -47,8 +47,8 @@ class Scores(Struct, frozen=True, kw_only=True):
     """`window`, `counts` and `clocks` have an entry for each scenario."""
 
     file: Predictions
-    points: dict[str, Rows]
-    curve: Rows
+    points: dict[str, ScoredRows]
+    curve: ScoredRows
     window: Floats
     """The mean of the finite position errors."""
     counts: Indices
@@ -80,15 +80,15 @@ def row_errors(truth: Truth, scenario: Indices, sample: Indices, estimate: Float
     return errors
 
 
-def scored_rows(truth: Truth, batch: Batch, chosen: Indices | slice = EVERY_ROW) -> Rows:
+def scored_rows(truth: Truth, batch: Batch, chosen: Indices | slice = EVERY_ROW) -> ScoredRows:
     scenario, converged = batch.scenario[chosen], batch.converged[chosen]
     errors = row_errors(truth, scenario, batch.sample[chosen], batch.estimate[:, chosen], converged)
-    return Rows(scenario, batch.time[chosen] - truth.zig_time[scenario], converged, errors)
+    return ScoredRows(scenario, batch.time[chosen] - truth.zig_time[scenario], converged, errors)
 
 
 def score(file: Predictions, truth: Truth, points: Sequence[str], advance: Callable[[int], None]) -> Scores:
     """Score `final`, and in per-timestep mode the points and the curve. `advance` is told the bytes just read."""
-    parts: dict[str, list[Rows]] = defaultdict(list)
+    parts: dict[str, list[ScoredRows]] = defaultdict(list)
     window = np.full(len(truth), np.inf)
     counts, clocks = np.zeros((2, len(truth)), dtype=np.intp)
     for batch in batches(file, truth):
@@ -111,12 +111,12 @@ def curve_times(since_zig: Floats) -> Floats:
     return np.rint(since_zig / CURVE_STEP_S) * CURVE_STEP_S
 
 
-def joined(parts: Sequence[Rows]) -> Rows:
-    rows = Rows(*(np.concatenate(columns, axis=-1) for columns in zip(*map(astuple, parts), strict=True)))
+def joined(parts: Sequence[ScoredRows]) -> ScoredRows:
+    rows = ScoredRows(*(np.concatenate(columns, axis=-1) for columns in zip(*map(astuple, parts), strict=True)))
     return rows.select(np.argsort(rows.scenario, kind="stable"))
 
 
-def common(first: Rows, second: Rows) -> tuple[Rows, Rows]:
+def common(first: ScoredRows, second: ScoredRows) -> tuple[ScoredRows, ScoredRows]:
     """Both at one point, cut down to the scenarios that they share."""
     return first.select(np.isin(first.scenario, second.scenario)), second.select(
         np.isin(second.scenario, first.scenario)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from gate.errors import GateError, listing
-from gate.provenance.json_file import read_json
+from gate.formats.json_file import read_json
 from gate.reports.escape import cell
 from gate.stats.bootstrap import RESAMPLES
 from gate.tma.intervals import ALPHA

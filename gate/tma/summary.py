@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gate.stats.bootstrap import rank
 from gate.tma.points import FINAL
-from gate.tma.scoring import GROSS_RANGE_REL, METRICS, Rows, Scores, common, curve_times
+from gate.tma.scoring import GROSS_RANGE_REL, METRICS, ScoredRows, Scores, common, curve_times
 from gate.tma.tables import ComparisonRow, CurveRow, MetricRow
 from gate.tma.truth import Flags, Floats
 
@@ -60,7 +60,7 @@ def percentile(values: Floats, p: float) -> float:
     return float(np.partition(values, position)[position])
 
 
-def _figures(rows: Rows) -> Figures:
+def _figures(rows: ScoredRows) -> Figures:
     if not len(rows):
         return {}
     figures: Figures = {

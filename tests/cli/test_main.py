@@ -9,7 +9,7 @@ from msgspec import structs
 from gate.cli import compare, run
 from gate.cli.main import COMMANDS
 from gate.cli.main import suregate as group
-from gate.rules.options import CompareOptions, Options, RunOptions
+from gate.spec.options import CompareOptions, Options, RunOptions
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from gate.github.api import Api, Refused
 from gate.github.comment import Comment
-from gate.rules.verdict import Arm, CheckResult, Outcome, Role, Task, Verdict
+from gate.github.rest import Api, Refused
+from gate.verdict import Arm, CheckResult, Outcome, Role, Task, Verdict
 
 COMMIT, NEXT_COMMIT = "a" * 40, "b" * 40
 

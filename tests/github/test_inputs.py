@@ -6,7 +6,7 @@ import yaml
 
 from gate.errors import GateError
 from gate.github.inputs import KNOWN, Inputs
-from gate.rules.options import CompareOptions, RunOptions
+from gate.spec.options import CompareOptions, RunOptions
 
 COMPARING = {"results": "eval/*.json", "baseline": "production"}
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from gate.lerobot import manifest
+from gate.lerobot import training_run
 
 FLAGS = ("results.csv", "--baseline", "smolvla", "--manifests", "runs/*/manifest.json")
 RANKING = re.compile(r"beats|posterior|significantly|group letter|\bGroup\b|[/\"]group\b|p_value|\bp = |\+38\.0", re.I)
@@ -16,7 +16,7 @@ RANKING = re.compile(r"beats|posterior|significantly|group letter|\bGroup\b|[/\"
 def runs(root, tmp_path):
     shutil.copytree(root / "examples/lerobot", tmp_path, dirs_exist_ok=True)
     for run in (tmp_path / "runs").iterdir():
-        manifest.store(manifest.describe(run)[0], run / "manifest.json")
+        training_run.store(training_run.describe(run)[0], run / "manifest.json")
 
 
 @pytest.mark.parametrize("form", ["text", "json", "markdown", "junit"])

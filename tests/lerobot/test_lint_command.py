@@ -15,7 +15,7 @@ import pytest
 
 from benchmarks.robot_data import recording, write
 from gate.errors import GateError
-from gate.lerobot import findings, parquet
+from gate.lerobot import findings, queries
 from gate.lerobot.catalogue import FINITE, FPS
 from gate.lerobot.lint import lint
 from gate.lerobot.location import locate
@@ -96,7 +96,7 @@ def test_a_terminal_gets_a_progress_bar_and_the_output_stays_clean(tmp_path, com
 
 def test_duckdb_neither_installs_nor_loads_extensions():
     query = "SELECT current_setting('autoinstall_known_extensions'), current_setting('autoload_known_extensions')"
-    assert parquet.connect().sql(query).fetchall() == [(False, False)]
+    assert queries.connect().sql(query).fetchall() == [(False, False)]
 
 
 @pytest.mark.parametrize("name", ["", "missing", "datasets/mistyped", "a/b/c", "../up"])

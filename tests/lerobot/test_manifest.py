@@ -4,7 +4,7 @@ import pytest
 from msgspec import structs
 
 from gate.errors import GateError
-from gate.lerobot import manifest
+from gate.lerobot import training_run
 
 CONFIG = {
     "job_name": "job",
@@ -26,7 +26,7 @@ def checkpoint(run, name):
 
 
 def test_a_config_alone(tmp_path):
-    found, _ = manifest.describe(save(tmp_path / "train_config.json", CONFIG | {"gradient_accumulation_steps": 2}))
+    found, _ = training_run.describe(save(tmp_path / "train_config.json", CONFIG | {"gradient_accumulation_steps": 2}))
     assert (found.run_id, found.policy_id, found.samples_seen) == ("job", "act", 3_200_000)
     assert found.normalization_mode == "ACTION=MEAN_STD,VISUAL=IDENTITY"
     assert (found.torch_version, found.cuda_version, found.gpu_name) == (None, None, None)
@@ -35,10 +35,10 @@ def test_a_config_alone(tmp_path):
 def test_an_interrupted_run_counts_the_steps_that_it_took(tmp_path):
     for name in ("002000", "010000"):
         checkpoint(tmp_path, name)
-    assert manifest.describe(tmp_path)[0].steps == 10_000
-    assert manifest.describe(tmp_path / "checkpoints/002000")[0].steps == 2000
+    assert training_run.describe(tmp_path)[0].steps == 10_000
+    assert training_run.describe(tmp_path / "checkpoints/002000")[0].steps == 2000
     (tmp_path / "checkpoints/last").symlink_to("002000")
-    assert manifest.describe(tmp_path)[0].steps == 2000
+    assert training_run.describe(tmp_path)[0].steps == 2000
 
 
 @pytest.mark.parametrize("key", ["num_processes", "dp_world_size"])
@@ -47,7 +47,7 @@ def test_processes_and_versions_are_those_of_the_run(tmp_path, key):
     save(tmp_path / "checkpoints/last/training_state/training_step.json", {"step": 100, key: 8})
     (tmp_path / "wandb/run-20260101_000000-a/files").mkdir(parents=True)
     (tmp_path / "wandb/run-20260101_000000-a/files/requirements.txt").write_text("torch==2.7.1\nlerobot==0.4.0\n")
-    found, _ = manifest.describe(tmp_path)
+    found, _ = training_run.describe(tmp_path)
     assert (found.samples_seen, found.lerobot_version, found.torch_version) == (25_600, "0.4.0", "2.7.1")
 
 
@@ -58,14 +58,14 @@ def test_a_checkpoint_without_its_training_state_has_the_processes_of_its_config
         "parallelism": {"dp_replicate": 2, "dp_shard": shards},
         "accelerator": {"gradient_accumulation": {"steps": 4}},
     }
-    found, _ = manifest.describe(save(tmp_path / "train_config.json", CONFIG | more))
+    found, _ = training_run.describe(save(tmp_path / "train_config.json", CONFIG | more))
     assert (found.world_size, found.samples_seen) == (world_size, samples)
 
 
 def test_a_subset_of_episodes_is_other_data_in_any_order(tmp_path):
     def subset(episodes, **more):
         path = save(tmp_path / "train_config.json", CONFIG | {"dataset": {"episodes": episodes, **more}})
-        return manifest.describe(path)[0].dataset_subset
+        return training_run.describe(path)[0].dataset_subset
 
     assert subset(None) != subset([0, 1]) == subset([1, 0]) != subset([0, 2])
     assert subset(None, exclude_episodes=[], subfolder=None) is None
@@ -75,23 +75,23 @@ def test_a_subset_of_episodes_is_other_data_in_any_order(tmp_path):
 
 def test_no_run_several_runs_and_another_kind_of_file_are_errors(tmp_path):
     with pytest.raises(GateError, match=r"no train_config\.json"):
-        manifest.describe(tmp_path)
+        training_run.describe(tmp_path)
     for run in "ab":
         checkpoint(tmp_path / run, "000100")
     with pytest.raises(GateError, match="several training runs"):
-        manifest.describe(tmp_path)
+        training_run.describe(tmp_path)
     with pytest.raises(GateError, match="policy"):
-        manifest.describe(save(tmp_path / "info.json", {"fps": 30}))
+        training_run.describe(save(tmp_path / "info.json", {"fps": 30}))
 
 
 def test_writing_again_loses_nothing(tmp_path):
-    found, config = manifest.describe(save(tmp_path / "train_config.json"))
-    manifest.store(structs.replace(found, world_size=4, wall_clock_h=2.5), tmp_path / "manifest.json")
-    manifest.store(structs.replace(found, policy_id="renamed"), tmp_path / "manifest.json")
-    stored = manifest.load(tmp_path)
+    found, config = training_run.describe(save(tmp_path / "train_config.json"))
+    training_run.store(structs.replace(found, world_size=4, wall_clock_h=2.5), tmp_path / "manifest.json")
+    training_run.store(structs.replace(found, policy_id="renamed"), tmp_path / "manifest.json")
+    stored = training_run.load(tmp_path)
     assert (stored.policy_id, stored.world_size, stored.wall_clock_h) == ("renamed", 4, 2.5)
     with pytest.raises(GateError, match="so it was kept"):
-        manifest.store(found, config)
+        training_run.store(found, config)
     assert json.loads(config.read_text()) == CONFIG
 
 
@@ -110,5 +110,5 @@ def test_manifest_then_diff(suregate, tmp_path):
     [("neuro", "smolvla", 160_000), ("rlproject2025", "diffusion", 320_000), ("robopour", "act", 3_200_000)],
 )
 def test_real_configs(shared, run, policy, samples):
-    found, _ = manifest.describe(shared / "corpus/lerobot-config" / run)
+    found, _ = training_run.describe(shared / "corpus/lerobot-config" / run)
     assert (found.policy_id, found.samples_seen, found.seed) == (policy, samples, 1000)

@@ -1,10 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 
-from gate.readers.results import Request, read
-from gate.readers.sources import locate
+from gate.readers.assemble import Request, read
+from gate.sources.located import locate
 
 
 class Table:
@@ -14,6 +12,10 @@ class Table:
         self.items = items
         self.metric, self.scores = next(iter(items.metrics.items()))
         self.notes = " ".join(items.notes)
+
+    @property
+    def timings(self):
+        return {name for name, meaning in self.items.meanings.items() if meaning.kind == "time"}
 
     def column(self, name):
         if name in self.items.metrics:
@@ -31,18 +33,6 @@ class Table:
         arm = self.items.labels["arm"]
         own = {name: self.scores[arm.codes == code] for code, name in enumerate(arm.names)}
         return {name: (round(float(np.nansum(scores)), 6), len(scores)) for name, scores in own.items()}
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        text = content if isinstance(content, str | bytes) else json.dumps(content)
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return name
-
-    return write
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from gate.errors import GateError
-from gate.readers.results import Request, read
-from gate.readers.sources import locate
+from gate.readers.assemble import Request, read
+from gate.sources.located import locate
 
 
 @pytest.mark.parametrize(

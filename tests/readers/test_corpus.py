@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gate.errors import GateError
-from gate.readers.formats import recognise
+from gate.readers.registry import recognise
 
 REFUSED = {
     r"^lerobot-(config|dataset)/": "no per-item results|no column of scores",

@@ -9,8 +9,8 @@ import pytest
 import zstandard
 
 from gate.errors import GateError, NotComparable
-from gate.readers.file import WHOLE
-from gate.readers.formats import recognise
+from gate.formats.file import WHOLE
+from gate.readers.registry import recognise
 
 TIME = "2026-01-02T03-04-05.678"
 
@@ -67,8 +67,8 @@ def test_a_large_lerobot_file(load, save, lerobot, total):
 def test_small_files_import_no_heavy_library(save, lerobot, tmp_path):
     save("a.json", lerobot([1])), save("b.csv", "success\n1\n")
     program = (
-        "import sys, pathlib; from gate.readers import results, sources;"
-        "results.read(sources.locate(['*'], pathlib.Path.cwd()), results.Request());"
+        "import sys, pathlib; from gate.readers import assemble; from gate.sources import located;"
+        "assemble.read(located.locate(['*'], pathlib.Path.cwd()), assemble.Request());"
         "print({'duckdb', 'importlib.metadata', 'zstandard', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-I", "-c", program], cwd=tmp_path, text=True) == "set()\n"
@@ -92,7 +92,7 @@ def test_lm_eval_takes_one_filter_whatever_the_order_of_rows(load, save):
 
 def test_lm_eval_perplexity_is_lower_for_the_likelier_text(load, save):
     table = load(save("r.jsonl", lines(samples(-0.5, -4, metric="perplexity"))))
-    assert (table.column("perplexity"), table.items.timings) == ([0.5, 4], {"perplexity"})
+    assert (table.column("perplexity"), table.timings) == ([0.5, 4], {"perplexity"})
 
 
 def test_lm_eval_rows_without_a_filter_key_are_not_counted_twice(load, save):
@@ -329,7 +329,7 @@ def test_hyperfine_commands_are_arms_in_one_file_and_tasks_in_several(load, save
     runs = [{"command": name, "mean": 1, "times": [1, 2, 3], "exit_codes": [0, 1, None]} for name in ("ls", "du")]
     table = load(save("main.json", {"results": runs}))
     assert table.rows("arm")[:3] == [("ls", 1), ("ls", None), ("ls", None)]
-    assert table.items.timings == {"time"}
+    assert table.timings == {"time"}
     both = load("main.json", save("pr.json", {"results": runs}))
     assert (list(both.arms), set(both.column("task"))) == (["main", "pr"], {"ls", "du"})
 

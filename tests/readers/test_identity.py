@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from gate.errors import GateError
-from gate.readers.results import Request, read_frames
+from gate.readers.assemble import Request, read_frames
 
 
 @pytest.fixture

@@ -14,18 +14,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gate import limits
 from gate.errors import GateError
-from gate.readers import limits
-from gate.readers.json_text import Stream
+from gate.formats.json_text import Stream
 
 CAPPED = """
 import pathlib, resource, sys
 from gate.errors import GateError
-from gate.readers import results, sources
+from gate.readers import assemble
+from gate.sources import located
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 try:
-    results.read(sources.locate(sys.argv[1:], pathlib.Path.cwd()), results.Request())
+    assemble.read(located.locate(sys.argv[1:], pathlib.Path.cwd()), assemble.Request())
 except GateError as error:
     print(error)
 """

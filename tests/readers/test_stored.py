@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from gate.errors import GateError
-from gate.readers import stored
+from gate.readers import ingested
 
 NAMES = ["=1+1", "'quoted", "@x", "-3", " padded", 'a,"b"\nc', "Total", "7.0", "é"]
 
@@ -14,7 +14,7 @@ def test_a_stored_table_reads_back_as_it_was(load, save, tmp_path, out):
     samples = [{"id": name, "input": name, "scores": own} for name, own in zip(NAMES, scores, strict=True)]
     log = {"status": "success", "eval": {"task": "+t", "model": "=m"}, "samples": samples}
     before = load(save("log.json", log), every_metric=True)
-    stored.write(before.items, tmp_path / out)
+    ingested.write(before.items, tmp_path / out)
     after = load(out, every_metric=True)
     assert (list(after.items.labels), list(after.items.metrics)) == (list(before.items.labels), ['=f"1', "id"])
     assert after.rows("arm", "task", "item", "content", "id") == before.rows("arm", "task", "item", "content", "id")
@@ -27,8 +27,8 @@ def test_a_stored_table_reads_back_as_it_was(load, save, tmp_path, out):
 @pytest.mark.parametrize("out", ["t.csv", "t.parquet"])
 def test_timings_stay_timings(load, save, tmp_path, out):
     runs = {"results": [{"command": "ls", "mean": 1, "times": [1, 2]}]}
-    stored.write(load(save("r.json", runs)).items, tmp_path / out)
-    assert load(out).items.timings == {"time"}
+    ingested.write(load(save("r.json", runs)).items, tmp_path / out)
+    assert load(out).timings == {"time"}
 
 
 def test_a_newer_format_is_refused(load, save):
@@ -68,11 +68,11 @@ def test_policy_id_names_the_arm_of_every_file_that_has_no_name(suregate, load, 
 def test_only_an_earlier_table_is_replaced(load, save, tmp_path):
     source = tmp_path / save("r.csv", "success\n1\n")
     for out in ("t.csv", "t.parquet"):
-        stored.write(load("r.csv").items, tmp_path / out)
-        stored.check_target(tmp_path / out, [source])
+        ingested.write(load("r.csv").items, tmp_path / out)
+        ingested.check_target(tmp_path / out, [source])
     with pytest.raises(GateError, match="also one of the files to read"):
-        stored.check_target(tmp_path / "t.csv", [tmp_path / "t.csv"])
+        ingested.check_target(tmp_path / "t.csv", [tmp_path / "t.csv"])
     with pytest.raises(GateError, match="was not written by"):
-        stored.check_target(source, [])
+        ingested.check_target(source, [])
     with pytest.raises(GateError, match=r"End the name in \.parquet or \.csv"):
-        stored.check_target(tmp_path / "t.xlsx", [])
+        ingested.check_target(tmp_path / "t.xlsx", [])

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from gate.errors import GateError
-from gate.readers import duck
-from gate.readers.file import WHOLE
+from gate.formats import duck
+from gate.formats.file import WHOLE
+from gate.readers.assemble import Request, read_frames
 from gate.readers.part import parse_map
-from gate.readers.results import Request, read_frames
 
 CLEAN = "arm,id,success\nbase,1,1\nbase,2,0\ncand,1,0.5\ncand,2,\n"
 ROWS = [("base", "1", 1), ("base", "2", 0), ("cand", "1", 0.5), ("cand", "2", None)]
@@ -131,7 +131,7 @@ def test_metrics_and_columns_come_under_the_names_asked_for(load, save):
     name = save("r.csv", "Model,Device,passed,Latency ms\na,phone,1,20\na,desk,0,\n")
     table = load(name, metrics=("latency_ms", ""), columns=("device",))
     assert table.rows("device", "latency_ms") == [("phone", 20, 1), ("desk", None, 0)]
-    assert table.items.timings == {"latency_ms"}
+    assert table.timings == {"latency_ms"}
     with pytest.raises(GateError, match="unknown column 'devise'"):
         load(name, columns=("devise",))
 
@@ -179,7 +179,7 @@ def test_a_row_for_each_metric(load, save):
     name = save("r.csv", "\n".join(["model,id,metric,value", *rows.split()]))
     table = load(name, metrics=("f1", "latency"))
     assert table.rows("arm", "item", "latency") == [("a", "1", 20, 0.5), ("a", "2", 30, 0.25), ("b", "1", 10, None)]
-    assert table.items.timings == {"latency"}
+    assert table.timings == {"latency"}
     for metrics, message in {
         ("f1", "em"): "not on the same items",
         ("bleu",): "row 8, column 'value': 'x'",
@@ -191,7 +191,7 @@ def test_a_row_for_each_metric(load, save):
 
 def test_a_constant_metric_column_names_the_score(load, save):
     name = save("r.csv", "id,metric,value,cost\n1,latency,20,3\n")
-    assert (load(name).metric, load(name).items.timings) == ("latency", {"latency"})
+    assert (load(name).metric, load(name).timings) == ("latency", {"latency"})
     assert load(name, metrics=("cost",)).rows() == [(3,)]
     assert load(name, map={"metric": ""}).metric == "value"
 
@@ -328,7 +328,7 @@ def test_a_column_that_describes_the_item_is_not_the_default_metric(load, save, 
 
 @pytest.mark.parametrize(("unit", "timings"), [("ms", {"value"}), ("ns/iter", {"value"}), ("ops/s", set())])
 def test_a_value_in_a_unit_of_time_is_a_timing(save, load, unit, timings):
-    assert load(save("t.csv", f"model,value,unit\na,12,{unit}\nb,14,{unit}\n")).items.timings == timings
+    assert load(save("t.csv", f"model,value,unit\na,12,{unit}\nb,14,{unit}\n")).timings == timings
 
 
 def test_a_table_pasted_with_its_code_fence(save, load):

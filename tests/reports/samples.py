@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gate.reports import record
-from gate.rules.verdict import (
+from gate.verdict import (
     Arm,
     Changes,
     CheckResult,

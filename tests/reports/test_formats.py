@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from gate.errors import GateError
-from gate.reports import formats, html, markdown, modelcard, text, wandb
+from gate.reports import html, markdown, modelcard, renderers, text, wandb
 from gate.reports.axis import Axis
-from gate.rules.verdict import Changes, Curve, Outcome, Role
+from gate.verdict import Changes, Curve, Outcome, Role
 from tests.reports.samples import arm, check, large, stored, verdict
 
 READ = {
@@ -28,7 +28,7 @@ readable = pytest.mark.parametrize("render", READ.values(), ids=READ)
 @pytest.mark.parametrize("name", ["pass", "fail", "inconclusive", "every-key"])
 @pytest.mark.parametrize(("format", "suffix"), [("text", "txt"), ("markdown", "md"), ("junit", "xml")])
 def test_whole_output(name, format, suffix, expect):
-    expect(f"{name}.{suffix}", formats.render(stored(name), format))
+    expect(f"{name}.{suffix}", renderers.render(stored(name), format))
 
 
 def test_whole_html_but_for_its_styles(expect):
@@ -43,7 +43,7 @@ def test_an_error_is_its_message():
 
 def test_an_unknown_format_names_the_nearest():
     with pytest.raises(GateError, match="Did you mean 'junit'"):
-        formats.render(verdict(), "xunit")
+        renderers.render(verdict(), "xunit")
 
 
 @readable
@@ -150,7 +150,7 @@ def test_wide_characters_keep_the_columns_aligned():
     assert lines[4].replace("模型模型", "abcdefgh") == lines[5]
 
 
-SHOW = "from gate.reports.formats import show; from tests.reports.samples import stored; show(stored('fail'), 'text')"
+SHOW = "from gate.reports.renderers import show; from tests.reports.samples import stored; show(stored('fail'), 'text')"
 
 
 def test_a_pipe_gets_plain_utf8_without_the_slow_imports(root):

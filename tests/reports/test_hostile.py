@@ -12,7 +12,7 @@ import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gate.reports import escape, formats, html, markdown, modelcard, record, text, wandb
+from gate.reports import escape, html, markdown, modelcard, record, renderers, text, wandb
 from tests.reports.samples import HOSTILE, named
 
 hostile = pytest.mark.parametrize("name", HOSTILE, ids=range(len(HOSTILE)))
@@ -43,7 +43,7 @@ def on_github(source):
 @hostile
 def test_no_log_or_terminal_obeys_a_name(name):
     found = named(name)
-    printed = [*(formats.render(found, format) for format in formats.FORMATS), wandb.dry_run(found, {})]
+    printed = [*(renderers.render(found, format) for format in renderers.FORMATS), wandb.dry_run(found, {})]
     for output in (*printed, text.render(found, width=40)):
         assert not re.search(r"^\s*::|##\[|[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", output, re.MULTILINE)
 
@@ -71,7 +71,7 @@ def test_a_name_adds_no_element_to_the_html(name):
 
 @hostile
 def test_a_name_stays_a_value_in_junit_and_the_model_card(name):
-    cases = ElementTree.fromstring(formats.render(named(name), "junit")).iter("testcase")
+    cases = ElementTree.fromstring(renderers.render(named(name), "junit")).iter("testcase")
     assert escape.plain(name) in [case.get("name") for case in cases]
     _, front, body = re.split("^---$", modelcard.render(named(name), task=name), flags=re.MULTILINE)
     assert yaml.safe_load(front)["model-index"][0]["name"] == escape.visible(name)

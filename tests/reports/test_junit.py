@@ -4,7 +4,7 @@ import pytest
 from junitparser import JUnitXml
 
 from gate.reports import junit
-from gate.rules.verdict import Outcome, Role
+from gate.verdict import Outcome, Role
 from tests.reports.samples import check, verdict
 
 

@@ -16,7 +16,7 @@ TWO_VERDICTS = """
 import wandb
 from msgspec.structs import replace
 from gate.reports.wandb import write
-from gate.rules.verdict import Outcome
+from gate.verdict import Outcome
 from tests.reports.samples import stored
 with wandb.init(project="p", id="r") as run:
     run.summary["loss"] = 0.5

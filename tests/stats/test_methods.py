@@ -8,8 +8,8 @@ from scipy import stats
 
 from benchmarks.calibration import designs, simulation
 from gate.stats.methods import Sample, estimator
-from gate.stats.pairs import PairedDifference
-from gate.stats.rates import Rate, RateDifference
+from gate.stats.rates.counts import Rate, RateDifference
+from gate.stats.rates.pairs import PairedDifference
 
 INF = math.inf
 DATA = {

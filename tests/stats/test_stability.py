@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gate.stats.boundary import boundary
 from gate.stats.methods import Sample, estimator
+from gate.stats.sequential.boundary import boundary
 
 RECORD = Path(__file__).with_name("recorded_intervals.txt")
 DATA = {

@@ -9,9 +9,9 @@ from scipy import stats
 
 from gate import api
 from gate.errors import GateError
-from gate.rules.options import RunOptions
+from gate.spec.options import RunOptions
 from gate.stats import bootstrap
-from gate.tma import evidence
+from gate.tma import kind
 from gate.tma.experiment import Experiment, Settings
 from gate.tma.report_files import store
 
@@ -153,7 +153,7 @@ def test_a_control_that_stops_early_supports_no_claim(passing):
 
 def test_row_mismatch_names_the_first_difference(passing):
     def mismatch():
-        return evidence.load(passing.path, "G2", RunOptions()).row_mismatch()
+        return kind.load(passing.path, "G2", RunOptions()).row_mismatch()
 
     passing.predict("classical", passing.off_by(), mode="final", file="classical-final")
     assert mismatch() is None
@@ -179,7 +179,7 @@ def test_stored_reports_give_the_checks_of_their_predictions(passing):
     stored = passing.judge("G2")
     assert (stored.checks, stored.arms, stored.curves) == (raw.checks, raw.arms, raw.curves)
     with pytest.raises(GateError, match=r"reports alone prove nothing.*--diagnostic"):
-        evidence.load(passing.path, "G2", RunOptions())
+        kind.load(passing.path, "G2", RunOptions())
 
 
 def test_reports_beside_predictions_are_not_believed(passing):

@@ -1,0 +1,1 @@
+"""Bytes to records: delimited text, JSON, Parquet and archives."""

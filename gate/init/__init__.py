@@ -1,0 +1,1 @@
+"""`init`: a first gate file and its workflow."""

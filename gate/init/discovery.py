@@ -1,0 +1,54 @@
+"""Find a repository's result files, and globs that will match the next run's too."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from gate.errors import GateError
+from gate.readers.registry import recognise
+from gate.sources.located import matches
+
+MOST_FILES = 5_000
+_RESULT = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|parquet|xml|eval)(\.gz)?$", re.IGNORECASE)
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T_/]\d\d[-:]\d\d[-:]\d\d(\.\d+)?([-+]\d\d-\d\d)?|(?<=_)\w{22}(?=\.(eval|json))")
+_COMMON = ("table", "junit")
+"""Formats that repositories hold for other reasons too."""
+
+
+def find(root: Path) -> list[tuple[str, list[Path]]]:
+    """Each format with its files, the likeliest first."""
+    candidates = list(islice(_candidates(root), MOST_FILES + 1))
+    if len(candidates) > MOST_FILES:
+        raise GateError(f"more than {MOST_FILES:,} files could be results. Name them: suregate init 'eval/*.json'.")
+    found = defaultdict(list)
+    for path in candidates:
+        if name := recognise(path):
+            found[name].append(path)
+    if not found:
+        raise GateError(
+            "no per-item result files were found here. Run the evaluation first, or name its files: "
+            "suregate init 'eval/*.json'."
+        )
+    return sorted(found.items(), key=lambda each: (each[0] in _COMMON, -len(each[1])))
+
+
+def lasting_globs(files: Iterable[Path], root: Path) -> list[str]:
+    """Globs for just these files, with `*` for the times and run ids in their names wherever that adds no other."""
+    wanted = set(files)
+    exact = {re.sub(r"[*?[]", r"[\g<0>]", path.relative_to(root).as_posix()) for path in wanted}
+    loose = {name: _TIME.sub(lambda found: "*/*" if "/" in found[0] else "*", name) for name in exact}
+    fitting = {glob for glob in set(loose.values()) if set(matches(glob, root)) <= wanted}
+    return sorted({glob if glob in fitting else name for name, glob in loose.items()})
+
+
+def _candidates(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        if "pyvenv.cfg" in names or "conda-meta" in folders:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        paths = (Path(folder, name) for name in sorted(names) if _RESULT.search(name) and not name.startswith("."))
+        yield from filter(Path.is_file, paths)

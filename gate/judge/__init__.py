@@ -1,0 +1,1 @@
+"""Checks, roles, required n and the verdict. No I/O."""

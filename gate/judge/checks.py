@@ -1,0 +1,137 @@
+"""Judge one measurement against its check."""
+
+import math
+
+from msgspec import Struct
+
+from gate.judge import details
+from gate.measure.evidence import Measurement
+from gate.spec.gate import Check
+from gate.stats.estimator import Estimator
+from gate.verdict import WORST_FIRST, CheckResult, Outcome, Side
+
+ESTIMATES_ONLY = "estimates compared, no interval"
+
+
+class Bound(Struct, frozen=True):
+    """One side of a check. Times `sign`, higher is better."""
+
+    side: Side
+    threshold: float
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.side in ("above", "at least") else -1
+
+    @property
+    def strict(self) -> bool:
+        return self.side in ("above", "below")
+
+    def lead(self, value: float) -> float:
+        """How far a value lies on the good side."""
+        return self.sign * (value - self.threshold)
+
+
+def bounds(check: Check) -> list[Bound]:
+    sides: dict[Side, float | None] = {
+        "above": check.above,
+        "at least": check.at_least,
+        "below": check.below,
+        "at most": check.at_most,
+    }
+    return [Bound(side, threshold) for side, threshold in sides.items() if threshold is not None]
+
+
+def judge_measurement(
+    check: Check, found: Measurement, *, gate: str, alpha: float, at: str | None = None
+) -> CheckResult:
+    """The result on the check's worse side. `at` is the task or curve point that was measured."""
+    estimator = found.estimator
+    readings = [(bound, *_reading(check, found, bound, alpha)) for bound in bounds(check)]
+    bound, outcome, why = min(readings, key=lambda r: (WORST_FIRST.index(r[1]), r[0].lead(estimator.value)))
+    with_interval = check.interval != "none" and found.least_n > 0
+    low, high = estimator.interval(alpha) if with_interval else (math.nan, math.nan)
+    result = CheckResult(
+        name=f"{check.name}: {at}" if check.by else check.name,
+        gate=gate,
+        role=check.role,
+        result=outcome,
+        detail="",
+        value=finite(estimator.value),
+        threshold=bound.threshold,
+        side=bound.side,
+        ci_low=finite(low),
+        ci_high=finite(high),
+        ci_level=1 - alpha if with_interval else None,
+        n=found.n,
+        method=ESTIMATES_ONLY if check.interval == "none" else estimator.method,
+        p_value=estimator.p_value(bound.threshold) if with_interval else None,
+        unit=found.unit,
+        upper_bound=_none_at_all(found, bound, alpha) if with_interval else None,
+        tolerance=bound.threshold - bound.sign * check.tolerance if check.tolerance else None,
+        arm=check.arm,
+        reference=check.reference,
+        task=at if check.by else None,
+        excluded=found.excluded or None,
+        claim=check.claim,
+    )
+    return details.explained(result, why, check, found, at)
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _none_at_all(found: Measurement, bound: Bound, alpha: float) -> float | None:
+    """For 0/n, the one-sided bound that an arm shows; under a ceiling, the wider one that decides."""
+    if found.unit != "rate" or found.estimator.value != 0:
+        return None
+    return finite(found.estimator.interval(alpha * (2 if bound.sign > 0 else 1))[1])
+
+
+def _reading(check: Check, found: Measurement, bound: Bound, alpha: float) -> tuple[Outcome, details.Why]:
+    if found.fault:
+        return Outcome.FAIL, "fault"
+    if found.least_n < check.min_n:
+        return Outcome.INCONCLUSIVE, "too few"
+    if check.interval == "none":
+        if not math.isfinite(found.estimator.value):
+            return Outcome.FAIL, "not finite"
+        lead = bound.lead(found.estimator.value)
+        return (Outcome.PASS, "holds") if lead > 0 or (lead == 0 and not bound.strict) else (Outcome.FAIL, "broken")
+    enough = (found.units or found.least_n) >= found.tolerance_n(check, alpha)
+    outcome, why = _on_interval(found.estimator, bound, check.tolerance, alpha, enough)
+    if outcome is Outcome.FAIL:
+        return outcome, why
+    if found.pooled and _reversed(found.pooled, found.estimator, 1.0 if check.over else 0.0, alpha):
+        return Outcome.NOT_COMPARABLE, "task mix"
+    if outcome is Outcome.PASS and found.strictest:
+        outcome, why = _on_interval(found.strictest, bound, check.tolerance, alpha, enough)
+        if outcome is not Outcome.PASS:
+            return Outcome.INCONCLUSIVE, "unscored" if found.unscored else "stricter"
+    return outcome, why
+
+
+def _on_interval(
+    estimator: Estimator, bound: Bound, tolerance: float | None, alpha: float, enough: bool
+) -> tuple[Outcome, details.Why]:
+    worst, best = (bound.lead(end) for end in estimator.interval(alpha)[:: bound.sign])
+    lead = bound.lead(estimator.value) if math.isfinite(estimator.value) else -math.inf
+    # An interval that ends on the threshold leaves the decision to its test.
+    rejected = 0 in (worst, best) and (p := estimator.p_value(bound.threshold)) is not None and p < alpha
+    if best < 0 or (best == 0 and (rejected or (bound.strict and tolerance is None))):
+        return Outcome.FAIL, "broken"
+    if bound.strict and lead > 0 and (worst > 0 or (worst == 0 and rejected)):
+        return Outcome.PASS, "holds"
+    if not bound.strict and lead >= 0 and worst >= 0:
+        return Outcome.PASS, "holds"
+    if tolerance and min(worst, lead) > -tolerance:
+        return (Outcome.PASS, "tolerated") if enough else (Outcome.INCONCLUSIVE, "too few to tolerate")
+    return Outcome.INCONCLUSIVE, "open"
+
+
+def _reversed(pooled: Estimator, stratified: Estimator, null: float, alpha: float) -> bool:
+    if (pooled.value - null) * (stratified.value - null) > 0:
+        return False
+    low, high = pooled.interval(alpha)
+    return low > null or high < null

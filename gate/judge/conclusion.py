@@ -1,0 +1,127 @@
+"""The one function that combines checks and proofs into a verdict."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from gate.errors import listing
+from gate.judge.judged import Judged, worst
+from gate.judge.settle import Need, settle
+from gate.spec.options import Options
+from gate.verdict import FORMAT, CheckResult, Outcome, Role, Verdict, weight
+
+Entry = TypeVar("Entry")
+
+FRESH = "Do not top up this run until it passes, which inflates false passes: `suregate watch` can stop early."
+ADVICE = {
+    Outcome.FAIL: "Fix the cause, then evaluate again. Repeating the run until it passes only finds a lucky one.",
+    Outcome.NOT_COMPARABLE: "Nothing is judged until that is fixed.",
+}
+
+
+def conclude(gates: Sequence[Judged], options: Options, *, non_pass_exit: int | None = None) -> Verdict:
+    """The worst gate decides."""
+    outcome = worst(gate.outcome for gate in gates)
+    deciding = next(gate for gate in gates if gate.outcome is outcome)
+    need = _need(gates) if outcome is Outcome.INCONCLUSIVE else Need()
+    checks = tuple(check for gate in gates for check in gate.checks)
+    return Verdict(
+        format=FORMAT,
+        verdict=outcome,
+        exit_code=(non_pass_exit if outcome is not Outcome.PASS else None) or outcome.exit_code,
+        blocks=any(_blocks(gate, options) for gate in gates),
+        required_n=need.n,
+        reason=" ".join(filter(None, [_reason(deciding, gates), need.why])),
+        arms=_once(arm for gate in gates for arm in gate.arms),
+        checks=checks,
+        advice=_fresh_run(need.n, need.method == "exact", gates) if need.n else ADVICE.get(outcome),
+        required_n_method=need.method,
+        gates={gate.name: gate.outcome for gate in gates},
+        changes=_once(change for gate in gates for change in gate.changes),
+        withheld=_once(check.claim for check in checks if check.claim and check.result is not Outcome.PASS),
+        proofs=tuple(proof for gate in gates for proof in gate.proofs),
+        power=need.curve,
+        curves=_once(curve for gate in gates for curve in gate.curves),
+        notes=_once(note for gate in gates for note in gate.notes),
+    )
+
+
+def error_verdict(message: str) -> Verdict:
+    error = Outcome.ERROR
+    return Verdict(
+        format=FORMAT,
+        verdict=error,
+        exit_code=error.exit_code,
+        blocks=True,
+        required_n=None,
+        reason=message,
+        arms=(),
+        checks=(),
+    )
+
+
+def _blocks(gate: Judged, options: Options) -> bool:
+    outcomes = set(gate.outcomes)
+    if Outcome.FAIL in outcomes or (Outcome.NOT_COMPARABLE in outcomes and options.fail_on_not_comparable):
+        return True
+    if Outcome.INCONCLUSIVE not in outcomes or (Outcome.NOT_COMPARABLE in outcomes and not gate.checks):
+        return False
+    return _held(gate) or not gate.advisory if options.fail_on_inconclusive is None else options.fail_on_inconclusive
+
+
+def _held(gate: Judged) -> bool:
+    """Whether a proof holds the gate back, which no n would change."""
+    return any(proof.result is Outcome.INCONCLUSIVE for proof in gate.proofs)
+
+
+def _need(gates: Sequence[Judged]) -> Need:
+    """The largest need among the gates whose checks are open. If no n can settle one of them, none settles all."""
+    needs = [
+        settle(gate.asked, gate.arms)
+        for gate in gates
+        if any(weight(one.result) is Outcome.INCONCLUSIVE for one in gate.asked) and not _held(gate)
+    ]
+    return max(needs, key=lambda need: (need.n is None, need.n), default=Need())
+
+
+def _fresh_run(n: int, exact: bool, gates: Sequence[Judged]) -> str:
+    found = [one.found for gate in gates for one in gate.asked if one.found]
+    clusters = [math.ceil(n * one.units / one.least_n) for one in found if one.units]
+    size = f"{n:,} items per arm" + (f", in {max(clusters):,} clusters," if clusters else "")
+    return f"A fresh run of {size} has an 80% chance to settle it{'' if exact else ' (an approximation)'}. {FRESH}"
+
+
+def _reason(deciding: Judged, gates: Sequence[Judged]) -> str:
+    outcome = deciding.outcome
+    prefix = f"{deciding.name}: " if len(gates) > 1 else ""
+    if outcome is Outcome.PASS:
+        shown = [check for gate in gates for check in gate.checks if check.role in (Role.DECIDES, Role.VALIDATES)]
+        if len(shown) <= 2:
+            return " ".join(check.detail for check in shown)
+        names = f" of {', '.join(gate.name for gate in gates)}" if len(gates) > 1 else ""
+        return f"All {len(shown)} deciding checks{names} are shown to hold."
+    if proofs := [proof.detail for proof in deciding.proofs if proof.result is outcome]:
+        return prefix + proofs[0].partition("\n")[0]
+    causes = sorted((check for check in deciding.checks if weight(check) is outcome), key=_rank)
+    if not causes:
+        return "Nothing is gated, so the arms are only ranked. Name a --baseline or a --min-lower-bound."
+    others = list({check.detail: check.task or check.name for check in causes}.values())[1:]
+    state = "failing" if outcome is Outcome.FAIL else "open" if outcome is Outcome.INCONCLUSIVE else "not comparable"
+    more = f" Also {state}: {listing(others, most=4)}." if others else ""
+    invalid = "The evidence is invalid: " if causes[0].role is Role.VALIDATES and outcome is Outcome.FAIL else ""
+    return prefix + invalid + causes[0].detail + more
+
+
+def _rank(check: CheckResult) -> tuple[bool, bool, float]:
+    """Invalid evidence first, and whole arms before tasks; then the clearest failure, or the most open requirement."""
+    if check.result is Outcome.FAIL:
+        order = 1.0 if check.p_value is None else check.p_value
+    else:
+        order = 2 * (check.tolerance is not None) - (check.p_value or 0)
+    return check.role is not Role.VALIDATES, check.task is not None, order
+
+
+def _once(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+    return tuple({msgspec.json.encode(entry): entry for entry in entries}.values())

@@ -1,0 +1,116 @@
+"""The sentence that explains a judged check."""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from gate import wording
+from gate.errors import listing
+from gate.measure.evidence import Measurement
+from gate.spec.gate import Check
+from gate.verdict import CheckResult, Role
+
+Why = Literal[
+    "holds",
+    "broken",
+    "open",
+    "tolerated",
+    "too few to tolerate",
+    "too few",
+    "unscored",
+    "stricter",
+    "task mix",
+    "not finite",
+    "fault",
+]
+
+
+def explained(result: CheckResult, why: Why, check: Check, found: Measurement, at: str | None) -> CheckResult:
+    subject, scope = _subject(check), _scope(check, at)
+    match why:
+        case "fault":
+            text = f"{subject}{scope} cannot be trusted: {str(found.fault).rstrip('.')}"
+        case "too few":
+            text = f"{subject}{scope} rests on {wording.count(found.least_n, 'item')}, and needs {check.min_n:,}"
+        case "not finite":
+            text = f"{subject}{scope} is not finite"
+        case "task mix" if found.pooled:
+            text = (
+                f"{check.arm} and {check.reference} ran the tasks in different proportions: pooled, the comparison is "
+                f"{wording.number(found.pooled.value, found.unit)}, but task by task it is {wording.estimate(result)}. "
+                "Run each task equally often in both arms"
+            )
+        case "unscored":
+            text = (
+                f"{subject}{scope} is {wording.estimate(result)}, but a pass depends on how the unscored items would "
+                "have come out. Score them, or state how they count with --unscored (`unscored` in a gate file)"
+            )
+        case "stricter" if found.strictest:
+            text = (
+                f"{subject}{scope} is {wording.estimate(result)}, but a pass must also hold on a stricter interval "
+                f"({found.strictest.method}), and does not"
+            )
+        case _ if check.reference and result.threshold == (1 if check.over else 0) and result.ci_level:
+            text = _comparison(result, why, check, found, scope)
+        case _:
+            text = _requirement(result, why, check, subject + scope)
+    return replace(result, detail=f"{text}.")
+
+
+def _subject(check: Check) -> str:
+    measured = f"{check.statistic} {check.metric}"
+    if check.statistic == "rate":
+        measured = "success rate" if check.metric == "success" else str(check.metric)
+    other = f" {'over' if check.over else 'minus'} {check.reference}'s" if check.reference else ""
+    return f"{check.arm}'s {measured}{other}"
+
+
+def _scope(check: Check, at: str | None) -> str:
+    where = check.where if at is None else {**check.where, str(check.by or check.curve): at}
+    chosen = [f"{key} {listing(value) if isinstance(value, tuple) else value}" for key, value in where.items()]
+    return f" on {' and '.join(chosen)}" if chosen else ""
+
+
+def _requirement(result: CheckResult, why: Why, check: Check, subject: str) -> str:
+    bar = wording.number(result.threshold or 0, result.unit)
+    if why == "holds" and check.floor is not None and check.ceiling is not None:
+        claim = f"between {wording.number(check.floor, result.unit)} and {wording.number(check.ceiling, result.unit)}"
+    elif why == "broken" and result.value != result.threshold:
+        claim = f"{'below' if result.side in ('above', 'at least') else 'above'} {bar}"
+    else:
+        leads = {"holds": "", "broken": "not ", "tolerated": "within the tolerance of being "}
+        claim = f"{leads.get(why, 'not shown to be ')}{result.side} {bar}"
+    return f"{subject} is {claim}: {wording.estimate(result)}, n = {result.n:,}"
+
+
+def _comparison(result: CheckResult, why: Why, check: Check, found: Measurement, scope: str) -> str:
+    figures = wording.estimate(result) + ("" if result.p_value is None else f", {wording.p_value(result.p_value)}")
+    other = f"{check.reference}{scope}"
+    if why == "holds":
+        strict = result.side in ("above", "below")
+        return f"{check.arm} is {'significantly better' if strict else 'no worse'} than {other}: {figures}"
+    if why == "broken":
+        tied = result.value == result.threshold
+        small = abs((result.value or 0) - (result.threshold or 0)) < (check.tolerance or 0)
+        hint = ". The change is small; if it is acceptable, state a margin with --noninferiority" * small
+        return f"{check.arm} is {'no better' if tied else 'significantly worse'} than {other}: {figures}{hint}"
+    worst = result.ci_low if check.floor is not None else result.ci_high
+    if why == "tolerated":
+        return f"{check.arm} is as good as {other}: {figures}; {_change(result, result.tolerance)} is ruled out"
+    undecided = f"{check.arm} cannot be told apart from {other}: {figures}"
+    if check.role is Role.VETOES:
+        return undecided
+    undecided += f"; {_change(result, worst)} is not ruled out"
+    if why == "too few to tolerate":
+        least = found.tolerance_n(check, 1 - (result.ci_level or 0))
+        return f"{undecided}, and the tolerance applies from {least} {'clusters' if found.units else 'items'} per arm"
+    return undecided
+
+
+def _change(result: CheckResult, reaching: float | None) -> str:
+    """A change for the worse, from the threshold to `reaching`."""
+    noun = "drop" if result.side in ("above", "at least") else "rise"
+    if reaching is None:
+        return f"a {noun} of any size"
+    size = abs(reaching - (result.threshold or 0))
+    return f"a {noun} of {wording.number(size, 'rate' if result.unit == 'ratio' else result.unit).lstrip('+')}"

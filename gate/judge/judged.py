@@ -1,0 +1,161 @@
+"""Judge a gate's checks on its evidence."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gate import wording
+from gate.errors import NotComparable
+from gate.judge.checks import bounds, finite, judge_measurement
+from gate.judge.forecast import Asked
+from gate.measure.evidence import Evidence, Measurement
+from gate.spec.gate import Check, Gate
+from gate.stats.multiplicity import corrected
+from gate.verdict import WORST_FIRST, Arm, Changes, CheckResult, Curve, Outcome, Proof, Role, weight
+
+TASKS_LISTED = 50
+"""A veto by task records every task that fails, and the others with the largest drops up to this many."""
+
+
+class Judged(Struct, frozen=True, kw_only=True):
+    """One gate's findings. `gate.judge.conclusion.conclude` turns them into a verdict."""
+
+    name: str
+    checks: tuple[CheckResult, ...] = ()
+    asked: tuple[Asked, ...] = ()
+    arms: tuple[Arm, ...] = ()
+    proofs: tuple[Proof, ...] = ()
+    changes: tuple[Changes, ...] = ()
+    curves: tuple[Curve, ...] = ()
+    notes: tuple[str, ...] = ()
+    advisory: bool = False
+    """No stated requirement is open, so inconclusive checks only warn."""
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """What each check and proof allows the gate. A gate with no check has shown nothing."""
+        return [
+            *(map(weight, self.checks) if self.checks else [Outcome.INCONCLUSIVE]),
+            *(p.result for p in self.proofs),
+        ]
+
+    @property
+    def outcome(self) -> Outcome:
+        return worst(self.outcomes)
+
+    def proved(self, proofs: Iterable[Proof]) -> "Judged":
+        """With these proofs. One that is not comparable withdraws every figure, or a refusal would be a free look."""
+        found = (*self.proofs, *(replace(proof, gate=proof.gate or self.name) for proof in proofs))
+        if any(proof.result is Outcome.NOT_COMPARABLE for proof in found):
+            return Judged(name=self.name, proofs=found)
+        return replace(self, proofs=found)
+
+
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    return min(outcomes, key=WORST_FIRST.index)
+
+
+def judge(name: str, gate: Gate, evidence: Evidence, *, alpha: float) -> Judged:
+    asked = [one for check in gate.checks for one in _ask(check, evidence, name, check.alpha or alpha)]
+    found = [one.found for one in asked if one.found]
+    return Judged(
+        name=name,
+        checks=tuple(one.result for one in asked),
+        asked=tuple(asked),
+        arms=evidence.arms(gate.checks, alpha),
+        changes=tuple(dict.fromkeys(one.changes for one in found if one.changes)),
+        curves=evidence.curves(),
+        notes=tuple(dict.fromkeys([*evidence.notes(), *(note for one in found for note in one.notes)])),
+    )
+
+
+def _ask(check: Check, evidence: Evidence, gate: str, alpha: float) -> Sequence[Asked]:
+    try:
+        if check.computed:
+            finding = evidence.compute(check)
+            plain = _unmeasured(check, gate, Outcome.PASS if finding.holds else Outcome.FAIL, finding.detail)
+            value = None if finding.value is None else finite(finding.value)
+            result = replace(plain, value=value, threshold=finding.threshold, n=finding.n, method="computed")
+            return [Asked(check, result)]
+        if check.by:
+            return _by_group(check, evidence.measure_by(check, check.by), gate, alpha)
+        if check.curve:
+            return [_along_curve(check, evidence.measure_by(check, check.curve), gate, alpha)]
+        return [_measured(check, evidence, gate, alpha)]
+    except NotComparable as refusal:
+        return [Asked(check, _unmeasured(check, gate, Outcome.NOT_COMPARABLE, str(refusal)))]
+
+
+def _unmeasured(check: Check, gate: str, outcome: Outcome, detail: str) -> CheckResult:
+    about = {"arm": check.arm, "reference": check.reference, "claim": check.claim}
+    return CheckResult(name=check.name, gate=gate, role=check.role, result=outcome, detail=detail, **about)  # type: ignore[arg-type]
+
+
+def _judged(check: Check, found: Measurement, gate: str, alpha: float, at: str | None = None) -> Asked:
+    return Asked(check, judge_measurement(check, found, gate=gate, alpha=alpha, at=at), found, alpha)
+
+
+def _measured(check: Check, evidence: Evidence, gate: str, alpha: float) -> Asked:
+    def alone(arm: str | None) -> Measurement:
+        return evidence.measure(replace(check, arm=arm, minus=None, over=None, pairing=None))
+
+    found = evidence.measure(check)
+    for arm in check.same_n_as:
+        own, other = alone(check.arm), alone(arm)
+        if (own.n, own.excluded) != (other.n, other.excluded):
+            counts = (
+                f"{own.n:,} items with {own.excluded:,} excluded, but {arm} has {other.n:,} with {other.excluded:,}"
+            )
+            found = replace(found, fault=found.fault or f"it has {counts}")
+    asked = _judged(check, found, gate, alpha)
+    beside = tuple(_beside(arm, check, alone(arm), alpha) for arm in check.beside)
+    return replace(asked, result=replace(asked.result, beside=beside))
+
+
+def _beside(name: str, check: Check, found: Measurement, alpha: float) -> Arm:
+    shown = judge_measurement(check, found, gate="", alpha=alpha)
+    keys = ("value", "ci_low", "ci_high", "ci_level", "unit", "upper_bound")
+    figures = {key: getattr(shown, key) for key in keys}
+    return Arm(name=name, n=found.n, unscored=0, metric=check.metric, statistic=check.statistic, **figures)
+
+
+def _lead(check: Check, found: Measurement) -> float:
+    value = found.estimator.value
+    return min(bound.lead(value) for bound in bounds(check)) if not math.isnan(value) else -math.inf
+
+
+def _by_group(check: Check, groups: Mapping[str, Measurement], gate: str, alpha: float) -> list[Asked]:
+    """One check for each group, worst first, two-sided and with Holm's correction."""
+    if not groups:
+        return [Asked(check, _unmeasured(check, gate, Outcome.INCONCLUSIVE, f"no {check.by} has any item."))]
+    distinct = {id(found): found for found in groups.values()}
+    p = {key: _p_value(check, found) for key, found in distinct.items()}
+    lead = {key: _lead(check, found) for key, found in distinct.items()}
+    level = corrected([1.0 if (one := p[id(found)]) is None else one for found in groups.values()], alpha, "holm")
+    suspect = {key for key, found in distinct.items() if found.fault or (lead[key] <= 0 and (p[key] or 0) <= level)}
+    ranked = sorted((id(found) not in suspect, lead[id(found)], name) for name, found in groups.items())
+    if check.role is Role.VETOES:
+        ranked = [entry for rank, entry in enumerate(ranked) if rank < TASKS_LISTED or not entry[0]]
+    return [_judged(check, groups[name], gate, level, name) for *_, name in ranked]
+
+
+def _p_value(check: Check, found: Measurement) -> float | None:
+    if check.interval == "none" or found.least_n < check.min_n:
+        return None
+    nearest = min(bounds(check), key=lambda bound: bound.lead(found.estimator.value))
+    return found.estimator.p_value(nearest.threshold)
+
+
+def _along_curve(check: Check, points: Mapping[str, Measurement], gate: str, alpha: float) -> Asked:
+    """The worst of the points that have enough items. Bonferroni keeps a chance dip from failing it."""
+    usable = {at: found for at, found in points.items() if found.least_n >= check.min_n}
+    if not usable:
+        detail = f"no {check.curve} has {wording.count(check.min_n, 'item')} in each arm."
+        return Asked(check, _unmeasured(check, gate, Outcome.FAIL, detail))
+    judged = [_judged(check, found, gate, alpha / len(usable), at) for at, found in usable.items()]
+    ranked = zip(judged, usable.values(), strict=True)
+    asked, _ = min(ranked, key=lambda pair: (WORST_FIRST.index(pair[0].result.result), _lead(check, pair[1])))
+    detail = f"{asked.result.detail} That is the worst of {wording.count(len(usable), 'point')}."
+    return replace(asked, result=replace(asked.result, detail=detail))

@@ -1,0 +1,95 @@
+"""The size of a fresh run that would settle an open gate."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+
+from gate.judge import forecast
+from gate.judge.forecast import Asked, Forecast, tail_share
+from gate.stats.combinators import Unknown
+from gate.stats.power import chances
+from gate.verdict import Arm, Curve, Outcome, Role
+
+CURVE_STEPS = (0.15, 0.3, 0.5, 0.75, 1, 1.3, 1.6, 2)
+
+
+class Need(Struct, frozen=True, kw_only=True):
+    """`n` per arm, or why no n would do."""
+
+    n: int | None = None
+    method: Literal["exact", "approximate"] | None = None
+    curve: Curve | None = None
+    why: str | None = None
+
+
+def settle(asked: Sequence[Asked], arms: Sequence[Arm]) -> Need:
+    weighed = [one for one in asked if one.check.role not in (Role.REPORTS, Role.VETOES)]
+    if any(one.result.result is Outcome.FAIL for one in weighed):
+        return Need(why="More data cannot lift a caution that has failed.")
+    open_ = [one for one in weighed if one.result.result is Outcome.INCONCLUSIVE]
+    if not all(one.found and one.found.least_n and one.result.value is not None for one in open_):
+        return Need(why="Without a finite estimate, the n that would settle it is unknown.")
+    now = min(round(one.measured.least_n / _share(one, arms)) for one in open_)
+    start = max(now + 1, *(math.ceil(_least_items(one) / _share(one, arms)) for one in open_))
+    modelled = [(one, _share(one, arms)) for one in weighed if one.found and one.result.ci_level]
+    if not modelled:
+        return Need(n=start, method="approximate")
+
+    rough = forecast.scaled(modelled)
+    need = _search(rough, start, chances.MOST, "approximate")
+    if need is None:
+        return Need(why=_hopeless(open_))
+    parts = forecast.enumerated(modelled)
+    # Several paired checks have no exact answer, since their dependence is unknown, and enumerating each is slow.
+    if parts == rough or sum(isinstance(part.passing, chances.Paired) for part in parts) > 1:
+        return need
+    limit = min(part.passing.limit for part in parts)
+    exact = len(parts) == 1 and parts[0].share == 1
+    counted = _search(parts, start, limit, "exact" if exact else "approximate")
+    return counted or _search(rough, max(start, limit), chances.MOST, "approximate") or Need(why=_hopeless(open_))
+
+
+def _search(parts: Sequence[Forecast], start: int, limit: int, method: Literal["exact", "approximate"]) -> Need | None:
+    @cache
+    def chance(n: int) -> chances.Chance:
+        return chances.together([part.chance(n) for part in parts])
+
+    n = chances.least_n(lambda size: (max(chance(size)[:2]), max(chance(size)[2:])), start=start, limit=limit)
+    if n is None:
+        return None
+    sizes = sorted({max(1, min(limit, round(n * step))) for step in CURVE_STEPS})
+    series = {
+        verdict: tuple((float(size), round(chance(size)[index], 4)) for size in sizes)
+        for index, verdict in enumerate(("pass", "fail"))
+    }
+    title = "Chance of each verdict in a fresh run, if the observed values are the true ones"
+    return Need(n=n, method=method, curve=Curve(title=title, x_label="items per arm", y_label="chance", series=series))
+
+
+def _least_items(one: Asked) -> float:
+    """`min_n`, or the n at which a quantile first has both bounds."""
+    tail = tail_share(one.check) if one.check.interval != "none" else None
+    return max(one.check.min_n, chances.tolerance_n(tail, one.alpha) if tail else 1)
+
+
+def _share(one: Asked, arms: Sequence[Arm]) -> float:
+    found = one.measured
+    if not (one.check.where or one.check.by or one.check.curve):
+        return 1.0
+    return found.n / max(
+        [found.total or found.n + found.excluded, *(arm.n for arm in arms if arm.name == one.check.arm)]
+    )
+
+
+def _hopeless(open_: Sequence[Asked]) -> str:
+    if any(one.measured.unscored for one in open_):
+        return "More items cannot help while this share is unscored: score them, or use --unscored drop."
+    for found in (one.measured.estimator for one in open_):
+        if isinstance(found, Unknown):
+            return f"There is no interval from which to estimate the n that would settle it: {found.why}."
+    if any(one.result.ci_low is None or one.result.ci_high is None for one in open_):
+        return "There are too few independent items to estimate the n that would settle it."
+    return "The estimate sits on the threshold, so no sample size is likely to settle it."

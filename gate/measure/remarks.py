@@ -1,0 +1,94 @@
+"""What a reviewer should know beside an estimate: changed items, items left out, and how repeats count."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from gate import wording
+from gate.errors import listing
+from gate.items.lookup import Scale, Selection, Table
+from gate.items.pairing import Match
+from gate.items.units import Units, distinct
+from gate.measure.arm_row import describe
+from gate.measure.evidence import Measurement
+from gate.measure.statistic import counted
+from gate.spec.gate import Check
+from gate.stats.rates.pairs import PairedDifference
+from gate.verdict import Changes
+
+ITEMS_LISTED = 100
+
+
+def added(
+    found: Measurement, check: Check, table: Table, selection: Selection, arms: list[Units], matched: Match | None
+) -> Measurement:
+    """`arms` is the check's arm, then its reference if it has one."""
+    scale, paired = table.scale(selection.metric), bool(matched and matched.paired)
+    notes = (
+        *_unscored(check, table, arms, paired),
+        *_repeats(check, table, selection, arms),
+        *(_pairing(found, check, scale, matched) if matched else ()),
+    )
+    changes = _changes(check, table, selection, matched) if matched and paired and scale.bounded else None
+    return replace(found, notes=notes, changes=changes)
+
+
+def _unscored(check: Check, table: Table, arms: list[Units], paired: bool) -> Iterator[str]:
+    each = list(zip((check.arm, check.reference), arms, counted(check, arms, paired), strict=False))
+    if check.unscored != "drop" and not table.scale(check.metric).bounded:
+        for name, _, kept in each:
+            if kept.unscored:
+                items = wording.count(kept.unscored, "unscored item")
+                yield f"{name} has {items}, counted as the worst possible {check.metric}."
+    for name, every, kept in each[:1] if paired else each:
+        if len(kept) == len(every):
+            continue
+        both = "in both {} and {}" if check.unscored is None else "in {} or {}"
+        where = both.format(check.arm, check.reference) if paired else f"for {name}'s {check.metric}"
+        yield f"Left out, as unscored {where}: {wording.count(len(every) - len(kept), 'item')}."
+        if table.tasks and len(lost := np.setdiff1d(every.task_codes(), kept.task_codes())):
+            tasks = listing(sorted(map(table.task_name, lost.tolist())), most=5)
+            yield f"No item of task {tasks} counts for {name}, so a drop there would not show."
+
+
+def _repeats(check: Check, table: Table, selection: Selection, arms: list[Units]) -> Iterator[str]:
+    if not all(units.items is None or distinct(units.items) for units in arms):
+        yield (
+            f"Items recur from one {check.cluster} to the next, and n counts each time. The interval allows for "
+            "both kinds of noise, so repeating the same items cannot stand in for new ones."
+        )
+    if check.statistic not in ("rate", "mean") and table.has_repeats(str(check.arm), selection):
+        yield (
+            f"The {check.statistic} {check.metric} is that of each item's average, "
+            "since an item's repeats count as one. Single attempts vary more."
+        )
+
+
+def _pairing(found: Measurement, check: Check, scale: Scale, matched: Match) -> Iterator[str]:
+    if matched.left_out is not None:
+        rest = describe(replace(check, arm=check.reference), scale, matched.left_out, 0.05, "wilson")
+        items = wording.count(len(matched.left_out), "item")
+        yield f"On the {items} that {check.arm} left out, {check.reference} has {wording.share(rest)}."
+    if check.pairing == "assume-aligned" and matched.paired:
+        yield "Items with no id were paired by their place in the task, on your word that they are the same scenes."
+    if isinstance(pairs := found.estimator, PairedDifference):
+        own = int(np.count_nonzero(counted(check, [matched.own, matched.other], True)[0].values == 1))
+        other, both = own - pairs.better + pairs.worse, own - pairs.better
+        if both * pairs.n <= own * other and 0 < min(own, other) <= max(own, other) < pairs.n:
+            yield f"Pairing gained nothing: {check.arm} and {check.reference} do not tend to succeed on the same items."
+
+
+def _changes(check: Check, table: Table, selection: Selection, matched: Match) -> Changes | None:
+    own, other = counted(check, [matched.own, matched.other], True)
+    if own.keys is None or check.where:
+        return None
+    higher = check.floor is not None
+    fill = None if check.unscored == "drop" else float(not higher)
+    gain = np.subtract(*(units.sample(fill).values for units in ((own, other) if higher else (other, own))))
+    worse = np.flatnonzero(gain < 0)
+    first = worse[np.argsort(gain[worse], kind="stable")[:ITEMS_LISTED]]
+    names = tuple(table.item_name(key, selection) for key in own.keys[first].tolist())
+    return Changes(
+        arm=str(check.arm), metric=check.metric, worse=len(worse), better=int(np.count_nonzero(gain > 0)), items=names
+    )

@@ -1,0 +1,106 @@
+"""A check's statistic on some items, with the unscored ones counted by the rule."""
+
+import math
+from functools import reduce
+
+import numpy as np
+
+from gate.errors import GateError
+from gate.items.keys import count_distinct
+from gate.items.lookup import Scale
+from gate.items.units import Units, clustered_by_item
+from gate.measure.evidence import Measurement
+from gate.spec.gate import Check
+from gate.stats import methods
+from gate.stats.combinators import Hull
+from gate.stats.estimator import Estimator
+from gate.stats.rates.counts import RateDifference, UnconditionalDifference
+from gate.verdict import Unit
+
+BOTH, REFERENCE = slice(None), slice(1, None)
+
+
+def counted(check: Check, arms: list[Units], paired: bool) -> list[Units]:
+    """The items that count. A pair that is unscored in both arms says nothing about their difference."""
+    if not any(units.unscored for units in arms) or check.unscored == "fail":
+        return arms
+    if paired:
+        either_way = np.logical_and if check.unscored == "drop" else np.logical_or
+        return [units.take(either_way(arms[0].scored, arms[1].scored)) for units in arms]
+    return [units.take(units.scored) for units in arms] if check.unscored == "drop" else arms
+
+
+def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = False) -> Measurement:
+    """`arms` is the check's arm, then its reference if it has one."""
+    kept = counted(check, arms, paired)
+    higher = check.floor is not None
+    # Runs that repeat the same items add no items, so the interval must also hold with each item as the cluster.
+    ways = [kept, by_item] if (by_item := clustered_by_item(kept)) else [kept]
+
+    def estimate(higher: bool, *, own: slice = BOTH, favoured: bool = False, stratified: bool = True) -> Estimator:
+        """Unscored items count against their own arm, or else in the reference's favour."""
+        worst, best = _extremes(scale)[:: 1 if higher else -1]
+        fills = (None, None) if check.unscored == "drop" else (worst, best if favoured else worst)
+        found = (
+            methods.estimator(
+                *(units.sample(fill, stratified=stratified) for units, fill in zip(way[own], fills, strict=False)),
+                statistic=check.statistic or "mean",
+                ratio=check.over is not None,
+                paired=paired,
+                bounded=scale.bounded,
+                higher_is_better=higher,
+                bootstrap=check.interval == "bootstrap",
+            )
+            for way in ways
+        )
+        return _with_test(reduce(Hull, found), check)
+
+    favoured = check.unscored is None and len(kept) > 1 and kept[1].unscored > 0
+    strictest = [estimate(higher, favoured=True)] if favoured else []
+    if higher and check.ceiling is not None:
+        strictest.append(estimate(False, favoured=favoured))
+    relative = check.tolerance and check.minus and not scale.bounded
+    return Measurement(
+        estimator=estimate(higher),
+        n=len(kept[0]),
+        reference_n=len(kept[1]) if len(kept) > 1 else None,
+        excluded=len(arms[0]) - len(kept[0]),
+        unscored=0 if check.unscored == "drop" else sum(units.unscored for units in kept),
+        units=min((count_distinct(u.clusters) for way in ways for u in way if u.clusters is not None), default=None),
+        unit=_unit(check),
+        size=abs(estimate(higher, own=REFERENCE).value) if relative else 1.0,
+        strictest=reduce(Hull, strictest) if strictest else None,
+        pooled=estimate(higher, stratified=False) if not paired and _other_mix(kept) else None,
+    )
+
+
+def _extremes(scale: Scale) -> tuple[float, float]:
+    """The least and the most that an unscored item could have had."""
+    return -math.inf if scale.negative else 0.0, 1.0 if scale.bounded else math.inf
+
+
+def _with_test(found: Estimator, check: Check) -> Estimator:
+    if check.test == "fisher" or not isinstance(found, RateDifference) or 0 not in (check.floor, check.ceiling):
+        return found
+    from gate.stats.rates.unconditional import LIMIT
+
+    if max(found.n, found.reference_n) > LIMIT:
+        raise GateError(
+            f"{check.test} is limited to {LIMIT:,} items per arm. Use fisher, which differs little at this size."
+        )
+    return UnconditionalDifference(found.k, found.n, found.reference_k, found.reference_n, check.test)
+
+
+def _other_mix(arms: list[Units]) -> bool:
+    columns = [units.tasks for units in arms if units.tasks is not None and len(units)]
+    if len(columns) < 2:
+        return False
+    size = int(max(column.max() for column in columns)) + 1
+    own, other = (np.bincount(column, minlength=size) for column in columns)
+    return not np.array_equal(own * other.sum(), other * own.sum())
+
+
+def _unit(check: Check) -> Unit:
+    if check.over:
+        return "ratio"
+    return "number" if check.statistic != "rate" else "points" if check.minus else "rate"

@@ -1,0 +1,1 @@
+"""One file for each proof of where the evidence came from."""

@@ -1,0 +1,118 @@
+"""A pre-registered plan: written before a run, and held against the comparison after it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gate.errors import GateError, listing
+from gate.files import write_whole
+from gate.formats.json_file import read_json
+from gate.spec.options import CompareOptions
+from gate.verdict import Arm, Outcome, Proof
+
+FORMAT = 1
+COMMITTED = ("alpha", "alternative", "hypothesis", "planned_n", "test")
+FIX = "Write a plan with `suregate plan --out FILE`."
+
+
+class Registration(Struct, frozen=True, kw_only=True):
+    """The keys down to `commitment_hash` are Verdikt's, whose plans have no `format`. `digest` covers every key."""
+
+    schema_version: str = "1.0"
+    test: str
+    alpha: float
+    alternative: str = "two-sided"
+    baseline_rate: float | None = None
+    mde: float | None = None
+    power: float | None = None
+    planned_n: int | None = None
+    hypothesis: str = ""
+    commitment_hash: str | None = None
+    format: int | None = None
+    arms: int | None = None
+    correction: str | None = None
+    noninferiority: float | None = None
+    min_lower_bound: float | None = None
+    paired: bool = False
+    digest: str | None = None
+
+
+def write(path: Path, plan: Registration) -> str:
+    """Store a plan under its hashes, and return its digest."""
+    document = msgspec.to_builtins(plan) | {"format": FORMAT}
+    document["commitment_hash"] = _commitment(document)
+    document["digest"] = digest = _digest(document)
+    write_whole(path, json.dumps(document, indent=2) + "\n")
+    return digest
+
+
+def verify(path: Path, options: CompareOptions, arms: Sequence[Arm]) -> Proof:
+    """Whether the plan is as it was written, and the comparison as it was planned."""
+    document = read_json(path, dict[str, Any], fix=FIX)
+    if (found := document.get("format", FORMAT)) != FORMAT and isinstance(found, int):
+        raise GateError(
+            f"{path}: the plan is in format {found}, and this suregate reads format {FORMAT}. "
+            "Use the version that wrote it."
+        )
+    plan = read_json(path, Registration, fix=FIX)
+    ours = document.keys() & {"format", "digest", "arms", "noninferiority", "min_lower_bound"}
+    if plan.commitment_hash != _commitment(msgspec.to_builtins(plan)) or (ours and plan.digest != _digest(document)):
+        detail = f"{path.name} does not match its hash, so it was edited. Restore it, or plan a fresh run."
+        return Proof(name="plan", result=Outcome.NOT_COMPARABLE, detail=detail)
+    if departures := "; ".join([*_other_rules(plan, options), *_other_sample(plan, arms)]):
+        detail = f"This is not the comparison that {path.name} planned: {departures}. Keep to it, or plan a fresh run."
+        return Proof(name="plan", result=Outcome.NOT_COMPARABLE, detail=detail)
+    detail = f"The test, alpha and n = {plan.planned_n:,} are as planned ({plan.digest or plan.commitment_hash})."
+    return Proof(name="plan", result=Outcome.PASS, detail=f"{detail} {plan.hypothesis}".strip())
+
+
+def _other_rules(plan: Registration, options: CompareOptions) -> Iterator[str]:
+    settings: dict[str, tuple[object, object]] = {
+        "--test": (plan.test, options.test),
+        "--alpha": (plan.alpha, options.alpha),
+        "the alternative": (plan.alternative, "two-sided"),
+        "--paired": (plan.paired, options.paired or options.assume_aligned),
+        "--common-items": (False, options.common_items),
+    }
+    if plan.format:
+        settings["--noninferiority"] = plan.noninferiority, options.noninferiority
+        compares = plan.min_lower_bound is None or plan.mde is not None or plan.noninferiority is not None
+        if compares and options.baseline is None:
+            yield "there is no --baseline, where the plan compares with one"
+    if plan.min_lower_bound is not None:
+        settings["--min-lower-bound"] = plan.min_lower_bound, options.min_lower_bound
+    if (plan.arms or 0) > 2:
+        settings["--correction"] = plan.correction, options.correction
+    if options.tolerance > CompareOptions().tolerance:
+        settings["--tolerance"] = CompareOptions().tolerance, options.tolerance
+    for name, (planned, used) in settings.items():
+        if planned != used:
+            yield f"{name} is {_spelled(used)}, where the plan has {_spelled(planned)}"
+
+
+def _other_sample(plan: Registration, arms: Sequence[Arm]) -> Iterator[str]:
+    if plan.arms is not None and plan.arms != len(arms):
+        yield f"the number of arms is {len(arms)}, where the plan has {plan.arms}"
+    if others := [f"{arm.n:,} for {arm.name}" for arm in arms if arm.n != plan.planned_n]:
+        yield f"n is {listing(others)}, where the plan has {_spelled(plan.planned_n)} per arm"
+    if any(arm.successes is None for arm in arms):
+        yield "the metric is not one success or failure for each item, as the planned test needs"
+
+
+def _spelled(value: object) -> str:
+    return "none" if value is None else ("off", "on")[value] if isinstance(value, bool) else str(value)
+
+
+def _commitment(document: Mapping[str, object]) -> str:
+    committed = json.dumps({key: document[key] for key in COMMITTED})
+    return hashlib.blake2b(committed.encode(), digest_size=8).hexdigest()
+
+
+def _digest(document: Mapping[str, object]) -> str:
+    content = json.dumps({key: value for key, value in document.items() if key != "digest"}, sort_keys=True)
+    return f"sha256:{hashlib.sha256(content.encode()).hexdigest()}"

@@ -1,1 +1,0 @@
-"""Proofs of where the evidence came from."""

@@ -1,0 +1,167 @@
+"""Result files, or data frames, to one table of items."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from gate import limits
+from gate.errors import GateError, NotComparable, listing, unknown
+from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, labels
+from gate.items.metric import Metric
+from gate.readers import arm_names, guess, registry
+from gate.readers.part import FILE, Part, Request, Scores
+from gate.sources.located import Source
+
+__all__ = ["Request", "read", "read_frames"]
+
+ROLES = (TASK, ITEM, CONTENT, POSITION)
+Parts = Sequence[tuple[Source, Part]]
+
+
+def read(sources: Sequence[Source], request: Request) -> Items:
+    """The rows of all files. Their order does not matter."""
+    parts, kinds, rows = [], set(), 0
+    for source in sorted(sources, key=lambda source: (source.shown, source.arm or "")):
+        kind, part = registry.read_file(source, request, sources)
+        if part.metrics:
+            kinds.add(kind)
+            parts.append((source, part))
+        limits.check(rows := rows + part.size, limits.ROWS, "rows", source.shown)
+    if not parts:
+        raise GateError("no result files were given. Name a file or a glob, such as 'eval/*.json'.")
+    if set(request.map) - {"total"} and kinds <= set(registry.BUILT_IN) - {"table"}:
+        raise GateError(f"--map names the columns of a table, but these are {listing(kinds)} files. Use --metric.")
+    return _assemble(_files_as_tasks(parts) if request.map.get(TASK) == FILE else parts, request)
+
+
+def _files_as_tasks(parts: Parts) -> Parts:
+    """A file's task is the part of its path that differs from those of its arm's other files."""
+    paths = defaultdict(list)
+    for source, _ in parts:
+        paths[source.arm].append(source.shown)
+    tasks = {path: name for own in paths.values() for path, name in arm_names.differences(own).items()}
+    return [
+        (source, replace(part, labels={TASK: labels.constant(tasks[source.shown], part.size), **part.labels}))
+        for source, part in parts
+    ]
+
+
+def read_frames(frames: object, request: Request) -> Items:
+    """A pandas, Polars or Arrow table, or a mapping from arm names to such tables."""
+    from gate.readers import frames as reader
+
+    named = frames.items() if isinstance(frames, Mapping) else [(None, frames)]
+    sources = [(Source(Path(), arm and str(arm), str(arm or "results")), frame) for arm, frame in named]
+    if not sources:
+        raise GateError("no data frames were given.")
+    parts = [(source, reader.read(frame, source.shown, request, alone=not source.arm)) for source, frame in sources]
+    items = _assemble(parts, request)
+    return Items(metrics=items.metrics, labels=items.labels, meanings=items.meanings, notes=items.notes)
+
+
+def _assemble(parts: Parts, request: Request) -> Items:
+    machines = {part.machine: source.shown for source, part in parts if part.machine}
+    if len(machines) > 1:
+        found = listing(f"{shown} on {machine}" for machine, shown in machines.items())
+        raise NotComparable(f"the timings come from different machines: {found}. Time every arm in one job.")
+    metrics, timings, notes = _metrics(parts, request)
+    columns = {name: _column(parts, name) for name in ROLES if any(name in part.labels for _, part in parts)}
+    columns = {name: column for name, column in columns.items() if column.names}
+    if TASK in columns and len(columns[TASK].names) == 1:
+        columns[TASK] = Labels(np.zeros_like(columns[TASK].codes), columns[TASK].names)
+    for name in request.columns:
+        if name != ARM and name not in columns:
+            columns[name] = _column(parts, name)
+    arm, files, merged = arm_names.assign(parts, columns, next(iter(metrics.values())))
+    _refuse_gaps(parts, files, request)
+    guess.refuse_tie([part for _, part in parts], metrics, arm, columns)
+    notes += [note for _, part in parts for note in part.notes] + merged
+    notes = list(dict.fromkeys(notes))
+    return Items(
+        metrics=metrics,
+        labels={ARM: arm, **columns},
+        meanings={name: Metric(name=name, better="lower", kind="time", said_by="format") for name in timings},
+        files=files,
+        notes=(*notes[:20], *([f"{len(notes) - 20:,} more notes on the files are left out."] if notes[20:] else [])),
+    )
+
+
+def _column(parts: Parts, name: str) -> Labels:
+    return labels.join(
+        [
+            part.labels.get(name) or labels.constant(source.shown if name == FILE else None, part.size)
+            for source, part in parts
+        ]
+    )
+
+
+def _refuse_gaps(parts: Parts, files: Mapping[str, Sequence[Path]], request: Request) -> None:
+    """Even where arms may differ, one of them must have each metric and column, and in all of its files."""
+    asked = [("metric", name) for name in request.named_metrics]
+    asked += [("column", name) for name in request.columns if name not in (ARM, FILE)]
+    for kind, name in asked:
+        known = [(source, part, part.metrics if kind == "metric" else [*part.labels, FILE]) for source, part in parts]
+        having = {source.path for source, _, names in known if name in names}
+        needed = {path for paths in files.values() if having.intersection(paths) for path in paths}
+        for source, part, names in known:
+            excused = request.uneven and having and source.path not in needed
+            if name not in names and not excused and not (name in ROLES and having):
+                raise GateError(f"{source.shown}: {unknown(kind, name, {*names, *part.header})}")
+
+
+def _metrics(parts: Parts, request: Request) -> tuple[dict[str, Scores], frozenset[str], list[str]]:
+    """Each metric to read, as the name that it has in each part."""
+    chosen: dict[str, list[str]] = {}
+    notes = []
+    if request.wants_default:
+        firsts = _defaults(parts)
+        chosen[firsts[0] if len(set(firsts)) == 1 else "score"] = firsts
+        if len(set(firsts)) > 1:
+            notes.append(f"Each task is scored by its own first metric: {listing(sorted(set(firsts)))}.")
+    others = [name for name in parts[0][1].metrics if request.every_metric and _usable(parts, name)]
+    for name in request.named_metrics + [name for name in others if name not in chosen]:
+        chosen[name] = [name] * len(parts)
+    metrics = {}
+    for name, own in chosen.items():
+        columns = [_scores(source, part, each) for (source, part), each in zip(parts, own, strict=True)]
+        metrics[name] = columns[0] if len(columns) == 1 else np.concatenate(columns)
+    timings = (
+        name for name, own in chosen.items() if any(n in p.timings for (_, p), n in zip(parts, own, strict=True))
+    )
+    return metrics, frozenset(timings), notes
+
+
+def _defaults(parts: Parts) -> list[str]:
+    """Each file's first metric. Files may differ in it only where they hold different tasks."""
+    firsts = [next(iter(part.metrics)) for _, part in parts]
+    by_task: dict[object, tuple[Source, str]] = {}
+    directions = {first in part.timings for (_, part), first in zip(parts, firsts, strict=True)}
+    apart = len(directions) == 1 and all(part.merges == "tasks" and _task(part) for _, part in parts)
+    for (source, part), first in zip(parts, firsts, strict=True):
+        other, expected = by_task.setdefault(_task(part) if apart else None, (source, first))
+        if first != expected:
+            raise GateError(
+                f"{other.shown} is scored by '{expected}' but {source.shown} by '{first}'."
+                " Choose a metric that both have with --metric."
+            )
+    return firsts
+
+
+def _task(part: Part) -> str | None:
+    return part.labels[TASK].names[0] if TASK in part.labels and len(part.labels[TASK].names) == 1 else None
+
+
+def _usable(parts: Parts, name: str) -> bool:
+    return not any(isinstance(part.metrics.get(name, ""), str) for _, part in parts)
+
+
+def _scores(source: Source, part: Part, name: str) -> Scores:
+    scores = part.metrics[name] if name in part.metrics else np.full(part.size, np.nan)
+    if isinstance(scores, str):
+        raise GateError(scores)
+    if not len(scores):
+        raise GateError(f"{source.shown}: it has no items. Check that the evaluation ran to its end.")
+    return scores

@@ -1,0 +1,124 @@
+"""The readers, and which one a file needs."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from gate.errors import GateError, unknown
+from gate.formats.file import ResultFile
+from gate.readers.part import Part, Request
+from gate.sources.located import Source
+
+ENTRY_POINT = "suregate.readers"
+BUILT_IN = {
+    "lerobot": "lerobot",
+    "lm-eval": "lm_eval",
+    "inspect": "inspect_log",
+    "promptfoo": "promptfoo",
+    "hyperfine": "hyperfine",
+    "pytest-benchmark": "pytest_benchmark",
+    "swebench": "swebench",
+    "junit": "junit",
+    "table": "table",
+}
+ALIASES = dict.fromkeys(("csv", "tsv", "jsonl", "parquet"), "table")
+ALIASES |= {"swe-bench": "swebench", "vla-on-a-budget": "lerobot"}
+
+
+class Reader(Protocol):
+    """A module or object for one format."""
+
+    def recognises(self, file: ResultFile) -> bool: ...
+
+    def read(self, file: ResultFile, request: Request) -> Part: ...
+
+
+def read_file(source: Source, request: Request, others: Sequence[Source]) -> tuple[str, Part]:
+    """The name of a file's format, and its rows."""
+    with explaining(source.shown, request.adapter or "result"):
+        file = ResultFile(source, others)
+        _refuse_hollow(file)
+        name, reader = _named(request.adapter) if request.adapter and request.adapter != "auto" else _recognised(file)
+    with explaining(source.shown, name):
+        return name, reader.read(file, request)
+
+
+def recognise(path: Path) -> str | None:
+    """The format of a file that holds per-item results, or None. Only the start of a large file is read.
+
+    A wide table gives None, since any table of numbers looks like one.
+    """
+    source = Source(path, None, path.name)
+    try:
+        with explaining(path.name, "result"):
+            file = ResultFile(source)
+            name, reader = _recognised(file)
+            if name == "table" and not import_module("gate.readers.table").has_results(file):
+                return None
+            return name if not file.small or reader.read(file, Request()).size else None
+    except (GateError, OSError):
+        return None
+
+
+@contextmanager
+def explaining(shown: str, name: str) -> Iterator[None]:
+    """Readers index into documents freely; here a document of another shape becomes a message."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise GateError(f"{shown}: this is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from error
+    except RecursionError as error:
+        raise GateError(f"{shown}: its values nest past the limit of the JSON parser. Check the file.") from error
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, csv.Error) as error:
+        problem = f"no key {error}" if isinstance(error, KeyError) else str(error)[:200]
+        raise GateError(
+            f"{shown}: this is not a well-formed {name} file ({problem})."
+            " Use the file as the harness wrote it, or name its format with --adapter."
+        ) from error
+
+
+def _refuse_hollow(file: ResultFile) -> None:
+    if not file.opener:
+        raise file.error("the file is empty. Check that the evaluation ran to its end.")
+    if file.head.startswith(b"version https://git-lfs"):
+        raise file.error("this is a Git LFS pointer. Run `git lfs pull`, or check out with `lfs: true`.")
+
+
+def _recognised(file: ResultFile) -> tuple[str, Reader]:
+    for name, reader in _readers(file):
+        if reader.recognises(file):
+            return name, reader
+    if file.is_zip:
+        raise file.error("this is a workbook or a zip archive. Save the sheet as CSV, or unpack the results.")
+    raise file.error(
+        f"no per-item results were recognised in it. The formats are {', '.join(BUILT_IN)} (CSV, TSV, JSON rows or"
+        " Parquet). Narrow the glob to the result files, or name the format with --adapter."
+    )
+
+
+def _readers(file: ResultFile) -> Iterator[tuple[str, Reader]]:
+    """Looking for installed readers takes longer than a small run, so it waits until ours have had their turn."""
+    if file.is_json or file.is_zip or file.opener == b"<":
+        yield from (_named(name) for name in BUILT_IN if name != "table")
+    table = import_module("gate.readers.table")
+    if not table.has_results(file):
+        from importlib.metadata import entry_points
+
+        yield from ((entry.name, entry.load()) for entry in entry_points(group=ENTRY_POINT))
+    yield _named("table")
+
+
+def _named(name: str) -> tuple[str, Reader]:
+    spelled = name.lower().replace("_", "-")
+    spelled = ALIASES.get(spelled, spelled)
+    if spelled in BUILT_IN:
+        return spelled, cast(Reader, import_module(f"gate.readers.{BUILT_IN[spelled]}"))
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINT)
+    if name not in installed.names:
+        raise GateError(unknown("adapter", name, [*BUILT_IN, *installed.names]))
+    return name, installed[name].load()

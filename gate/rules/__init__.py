@@ -1,1 +1,0 @@
-"""Gates, checks and roles, combined into an immutable verdict. No I/O."""

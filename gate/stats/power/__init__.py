@@ -1,0 +1,1 @@
+"""The chance of each verdict in a fresh run, and the n that makes it likely."""

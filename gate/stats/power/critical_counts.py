@@ -1,0 +1,67 @@
+"""The least count at which an exact test shows a value to be above a null, for every count on the other side."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from gate.stats.distributions import Beta, Counts, binomial_pmf, critical_z, likely_counts, quadrature
+from gate.stats.rates.pairs import lower_tail
+
+_NODES, _WEIGHTS = quadrature(72)
+
+
+def least_successes(n: int, null: float, alpha: float) -> int:
+    """The least k of n whose Clopper-Pearson interval lies above `null`; n + 1 if none does."""
+    if not 0 <= null < 1:
+        return 0 if null < 0 else n + 1
+    counts = likely_counts(n, null, null)
+    return int(counts[0] + np.count_nonzero(np.cumsum(binomial_pmf(counts, n, null)[::-1]) >= alpha / 2))
+
+
+def least_ahead(reference: Counts, n: int, null: float, alpha: float) -> Counts:
+    """For each of some consecutive reference counts of n, the least k of n whose melded interval lies above `null`.
+
+    This is the test of `RateDifference`, with one set of quadrature nodes shared by the whole table.
+    """
+    first, last = int(reference[0]), int(reference[-1])
+    ends = Beta([first + 1, last + 1], [n - first, n - last])
+    start, stop = max(float(ends.low[0]), -null), min(float(ends.high[1]), 1 - null)
+    if start > stop:
+        return np.full(reference.size, 0 if null < 0 else n + 1)
+    rates = np.append(start + (stop - start) * _NODES, stop)
+    weights = np.zeros((reference.size, rates.size))
+    if (below_n := reference[reference < n]).size:
+        weights[: below_n.size, :-1] = n * binomial_pmf(below_n, n - 1, rates[:-1]) * (stop - start) * _WEIGHTS
+    weights[:, -1] = Beta(reference + 1, n - reference).sf(np.full(reference.size, stop)) if stop + null >= 1 else 0
+    weights[reference == n, -1] = 1
+
+    counts = likely_counts(n, max(start + null, 0), min(stop + null, 1))
+    at_least = np.cumsum(binomial_pmf(counts, n, rates + null)[::-1], axis=0)[::-1]
+    low, high = np.zeros(reference.size, dtype=np.int64), np.full(reference.size, counts.size)
+    while (low < high).any():
+        middle = np.minimum((low + high) // 2, counts.size - 1)
+        shown = np.einsum("ij,ij->i", weights, at_least[middle]) < alpha / 2
+        low, high = np.where(shown, low, middle + 1), np.where(shown, middle, high)
+    return np.where(high == 0, 0, counts[0] + high)
+
+
+def least_better(worse: Counts, n: int, null: float, alpha: float) -> Counts:
+    """For each count of worse pairs, the least count of better ones whose interval lies above `null`."""
+    z = critical_z(alpha)
+    even = worse + n * null + 1
+    guess = even + z * z / 4 + z * np.sqrt(np.maximum(worse + even - n * null**2, worse) + z * z / 4)
+    start = np.clip(guess.astype(np.int64), 0, n - worse)
+    return _walk(lambda rows, k: lower_tail(k, worse[rows], n, null) < alpha / 2, start, n - worse)
+
+
+def _walk(shown: Callable[[Counts, Counts], np.ndarray], start: Counts, most: Counts) -> Counts:
+    """For each row, the least k up to `most` at which `shown` holds, else most + 1, galloping out from `start`."""
+    low, high, probe, stride = np.zeros_like(start), most + 1, start.copy(), 1.0
+    while (rows := np.flatnonzero(low < high)).size:
+        holds = shown(rows, probe[rows])
+        high[rows[holds]], low[rows[~holds]] = probe[rows[holds]], probe[rows[~holds]] + 1
+        step, middle = math.floor(stride), (low + high) // 2
+        probe = np.where(high == probe, np.maximum(probe - step, middle), np.minimum(probe + step, middle))
+        stride *= 1.5
+    return high

@@ -1,0 +1,1 @@
+"""Quantiles, and their differences and ratios."""

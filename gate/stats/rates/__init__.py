@@ -1,0 +1,1 @@
+"""Success rates: one arm, two arms, pairs and strata."""

@@ -1,0 +1,1 @@
+"""Tests that hold however often they are looked at."""

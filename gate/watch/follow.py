@@ -1,0 +1,73 @@
+"""Look again whenever the files change, until there is a reason to stop."""
+
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gate.errors import GateError
+from gate.sources.located import Source, locate
+from gate.watch.decide import look
+from gate.watch.look_record import Look, TooEarly, WatchOptions
+from gate.watch.two_arms import is_whole
+
+POLL = 0.2
+PATIENCE = 5.0
+"""The seconds for which a file that cannot be read may stay as it is, before it counts as broken."""
+
+
+def follow(patterns: Sequence[str], root: Path, options: WatchOptions, show: Callable[[Look | str], None]) -> Look:
+    """`show` is given each look, or what is being waited for. Files idle for `timeout` seconds count as final."""
+    seen: object = None
+    changed = time.monotonic()
+    found: Look | GateError | None = None
+    while options.timeout is None or time.monotonic() - changed < options.timeout:
+        started = time.monotonic()
+        sources, state = _survey(patterns, root)
+        if state != seen:
+            found = _attempt(sources, options) if sources else TooEarly(state)
+            if isinstance(found, Look) and found.stop:
+                return found
+            show(found if isinstance(found, Look) else str(found))
+            seen, changed = state, time.monotonic()
+        elif isinstance(found, GateError) and not isinstance(found, TooEarly) and started - changed > PATIENCE:
+            raise found
+        time.sleep(max(POLL, time.monotonic() - started))
+    return look(locate(patterns, root), replace(options, follow=False))
+
+
+def _survey(patterns: Sequence[str], root: Path) -> tuple[list[Source], object]:
+    """The files with their sizes and times; or none, and why."""
+    try:
+        sources = locate(patterns, root)
+        stats = [source.path.stat() for source in sources]
+    except (GateError, FileNotFoundError) as error:
+        return [], str(error)
+    return sources, [(source, stat.st_size, stat.st_mtime_ns) for source, stat in zip(sources, stats, strict=True)]
+
+
+def _attempt(sources: Sequence[Source], options: WatchOptions) -> Look | GateError:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return look([_finished(source, Path(folder, str(index))) for index, source in enumerate(sources)], options)
+        except GateError as error:
+            return error
+        except FileNotFoundError as error:
+            return TooEarly(f"{error.filename} is gone.")
+
+
+def _finished(source: Source, folder: Path) -> Source:
+    """A copy of a file's whole lines, since half of `0.75` would be read as a score."""
+    if is_whole(source.path) or not source.path.is_file():
+        if source.path.stat().st_size:
+            return source
+        raise TooEarly(f"{source.shown} is empty.")
+    content = source.path.read_bytes()
+    content = content[: content.rfind(b"\n") + 1]
+    if b"\n" not in content.strip() and not content.lstrip().startswith(b"{"):
+        raise TooEarly(f"{source.shown} has no rows yet.")
+    folder.mkdir()
+    (copy := folder / source.path.name).write_bytes(content)
+    return replace(source, path=copy)

@@ -1,0 +1,345 @@
+import json
+import subprocess
+import sys
+from contextlib import suppress
+from random import Random
+
+import numpy as np
+import pytest
+
+from gate.errors import GateError
+from gate.sources.located import locate
+from gate.watch import follow as following
+from gate.watch.decide import look
+from gate.watch.look_record import WatchOptions
+
+
+def outcomes(k, n, seed=0):
+    return (np.random.default_rng([k, n, seed]).permutation(n) < k).astype(int).tolist()
+
+
+def lines(base, cand):
+    """Each row is a score, or a tuple of cells."""
+    rows = [
+        (arm, *np.atleast_1d(np.array(row, object))) for arm, own in (("base", base), ("cand", cand)) for row in own
+    ]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.fixture
+def watch(tmp_path):
+    def run(base, cand, columns="success", **options):
+        (tmp_path / "run.csv").write_text(f"arm,{columns}\n{lines(base, cand)}")
+        return look(locate(["run.csv"], tmp_path), WatchOptions(**options))
+
+    return run
+
+
+@pytest.fixture(params=[None, 200], ids=["open-ended", "budget"])
+def max_n(request):
+    return request.param
+
+
+def test_the_direction_is_against_the_baseline(watch, max_n):
+    arms = outcomes(10, 50), outcomes(40, 50)
+    found = watch(*arms, max_n=max_n)
+    assert (found.baseline, found.decision, found.exit_code) == ("base", "better", 0)
+    assert 0 < found.ci_low < found.value == 0.6 < found.ci_high
+    assert watch(*arms, max_n=max_n, baseline="cand").exit_code == 1
+    errors = watch(*arms, max_n=max_n, lower_is_better=True)
+    assert (errors.exit_code, errors.value, errors.arms[0].successes) == (1, 0.6, 40)
+
+
+def test_a_metric_that_sounds_like_a_cost_needs_its_direction(watch):
+    with pytest.raises(GateError, match="--lower-is-better"):
+        watch([0] * 20, [1] * 20, "error")
+    assert watch([0] * 20, [1] * 20, "error", lower_is_better=True).decision == "worse"
+
+
+def test_no_decision_is_not_called_equivalence(watch):
+    found = watch([1] * 500, [1] * 500)
+    assert (found.exit_code, found.stop) == (2, False)
+    assert "does not show that the arms are equal" in found.reason
+
+
+def test_a_margin(watch):
+    assert watch(outcomes(190, 200), outcomes(189, 200), margin=0.1).decision == "better"
+    assert watch(outcomes(190, 200), outcomes(165, 200), margin=0.1).decision == "continue"
+    assert watch(outcomes(190, 200), outcomes(120, 200), margin=0.1).decision == "worse"
+
+
+def test_a_budget_decides_sooner_and_the_interval_agrees(watch):
+    arms = outcomes(100, 200), outcomes(126, 200)
+    found = watch(*arms, max_n=200)
+    assert (watch(*arms).decision, found.decision, found.ci_low) == ("continue", "better", 0)
+    assert 0.024 < found.error_rate <= 0.025
+
+
+@pytest.mark.parametrize("options", [{}, {"margin": 0.01}])
+def test_a_run_stops_once_no_decision_is_possible(watch, options):
+    found = watch(outcomes(45, 92), outcomes(46, 92), max_n=100, **options)
+    assert (found.decision, found.exit_code, found.stop) == ("futile", 2, True)
+
+
+def test_items_past_the_budget_are_not_further_looks(watch):
+    found = watch(outcomes(10, 20) + outcomes(20, 100), outcomes(10, 20, 1) + outcomes(80, 100), max_n=20)
+    assert (found.decision, found.n) == ("futile", 20)
+
+
+@pytest.mark.parametrize("descending", [(False, False), (True, True), (False, True), (True, False)])
+def test_a_file_sorted_by_outcome_gives_the_clean_files_decision(watch, max_n, descending):
+    for k, decision in (100, {"continue", "futile"}), (114, {"continue", "futile"}), (150, {"better"}), (50, {"worse"}):
+        arms = [sorted(outcomes(own, 200), reverse=down) for own, down in zip((100, k), descending, strict=True)]
+        assert watch(*arms, max_n=max_n).decision in decision
+
+
+def test_sorted_files_err_no_more_than_alpha_however_often_they_are_looked_at(watch):
+    runs = (np.random.default_rng(3).random((60, 2, 120)) < 0.5).astype(int)
+    wrong = [any(watch(*np.sort(run[:, :n])).stop for n in range(15, 121, 15)) for run in runs]
+    assert sum(wrong) <= 3
+
+
+def test_a_sorted_baseline_does_not_flatter_a_run_in_progress(watch, max_n):
+    assert watch(sorted(outcomes(150, 300)), outcomes(20, 40), max_n=max_n).decision == "continue"
+    easy_first = [1] * 100 + [0] * 100
+    assert watch(easy_first, [1] * 60, max_n=max_n).decision == "continue"
+
+
+def test_episode_numbers_restore_the_order(watch):
+    arms = [list(enumerate(outcomes(k, n))) for k, n in ((60, 200), (40, 60))]
+    clean = watch(*arms, "episode,success")
+    assert watch(*(sorted(arm, key=lambda row: row[1]) for arm in arms), "episode,success") == clean
+
+
+def by_task(*rates, n=50):
+    return [(f"t{task}", score) for task, rate in enumerate(rates) for score in outcomes(round(rate * n), n, task)]
+
+
+def test_a_file_sorted_by_task(watch, max_n):
+    base, cand = by_task(0.1, 0.9), by_task(0.9, 0.1)
+    for done in 50, 55, 100:
+        assert watch(base, cand[:done], "task,success", max_n=max_n).decision == "continue"
+    assert watch(base[:55], cand[:55], "task,success", max_n=max_n).decision == "continue"
+    assert watch(base, base[::-1], "task,success", max_n=max_n).decision == "continue"
+    assert "task t1" in watch(base, cand[:50], "task,success").reason
+
+
+def test_tasks_that_have_not_begun_can_be_waited_for(watch):
+    arms = by_task(0.1), by_task(0.9), "task,success"
+    assert "on task t0 alone" in watch(*arms).notes[-1]
+    assert watch(*arms, tasks=2).decision == "continue"
+
+
+def test_a_collapsed_task_vetoes_a_win(watch):
+    found = watch(by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9), "task,success")
+    assert (found.exit_code, "task t0" in found.reason) == (1, True)
+
+
+def test_equal_ids_pair_in_any_order(watch, max_n):
+    base = list(enumerate(outcomes(100, 200)))
+    cand = [(seed, int(score or seed < 30)) for seed, score in base]
+    found = watch(base, cand[::-1], "seed,success", max_n=max_n)
+    assert (found.paired, found.decision) == (True, "better")
+    assert watch(base, cand[::-1], "seed,success", max_n=max_n, pairing="unpaired").exit_code == 2
+
+
+def test_an_arm_may_lag_but_not_skip(watch):
+    base = list(enumerate(outcomes(100, 200)))
+    assert watch(base, base[:70], "seed,success").n == 70
+    successes_only = [row for row in enumerate(outcomes(100, 200, 1)) if row[1]]
+    assert watch(base, successes_only, "seed,success").exit_code == 3
+    assert watch(base, successes_only, "seed,success", follow=True).decision == "continue"
+    assert watch(base, successes_only, "seed,success", pairing="common-items").n == 100
+
+
+def test_rerunning_the_baselines_failures_first_is_no_win(watch):
+    base = sorted(enumerate(outcomes(100, 200)), key=lambda row: row[1])
+    cand = [(seed, score) for (seed, _), score in zip(base, outcomes(30, 60), strict=False)]
+    assert watch(base, cand, "seed,success").exit_code == 3
+
+
+def test_one_id_with_two_contents(watch):
+    arms = [[(item, f"{arm}{item}", 1) for item in range(9)] for arm in "ab"]
+    assert watch(*arms, "id,content_hash,success").exit_code == 3
+
+
+def test_repeats_count_once(watch, max_n):
+    found = watch(
+        [(seed, 0) for seed in range(4)] * 30, [(seed, 1) for seed in range(4)] * 30, "seed,success", max_n=max_n
+    )
+    assert (found.n, found.decision, found.method) == (4, "continue", "betting test")
+
+
+def test_clusters_count_once(watch):
+    arms = [[(f"{score}-{run}", score) for run in range(5) for _ in range(40)] for score in (0, 1)]
+    assert watch(*arms, "run_id,success").decision == "better"
+    found = watch(*arms, "run_id,success", cluster="run_id")
+    assert (found.n, found.decision) == (5, "continue")
+
+
+def test_unscored_items_never_make_a_win(watch, max_n):
+    crashing = [score or "nan" for score in outcomes(30, 100)]
+    assert watch(outcomes(80, 100), crashing, max_n=max_n).decision == "worse"
+    assert watch(crashing, outcomes(80, 100), max_n=max_n).exit_code == 2
+    assert watch(crashing, outcomes(80, 100), max_n=max_n, unscored="fail").decision == "better"
+    assert watch(crashing, outcomes(80, 100), max_n=max_n, unscored="drop").n == 30
+
+
+def test_items_unscored_in_both_paired_arms_are_dropped(watch):
+    arm = list(enumerate([1, "nan", 0, 1]))
+    assert watch(arm, arm, "seed,success").n == 3
+
+
+def test_partial_credit(watch):
+    random = np.random.default_rng(0)
+    arms = [[(0, round(score, 3)) for score in random.uniform(low, low + 0.4, 60)] for low in (0.1, 0.5)]
+    assert watch(*arms, "success,progress").decision == "continue"
+    found = watch(*arms, "success,progress", partial=True)
+    assert (found.decision, found.arms[0].metric) == ("better", "progress")
+    assert watch([1] * 40, [3] * 40, "reward", partial=True, max_score=4).value == 0.5
+
+
+@pytest.mark.parametrize(
+    ("base", "options", "message"),
+    [
+        ([], {}, "two arms, but found 1"),
+        (["nan"], {}, "base has no scored"),
+        ([0.5], {}, "Add --partial"),
+        ([4], {"partial": True}, "--max-score"),
+        ([1], {"baseline": "bsae"}, "Did you mean 'base'"),
+        ([1] * 200, {"replay": True, "trials": 10**6}, "Lower --trials"),
+    ],
+)
+def test_refusals(watch, base, options, message):
+    with pytest.raises(GateError, match=message):
+        watch(base, [1] * 200, "score", **options)
+
+
+def test_replays_of_real_runs(suregate, shared):
+    folder = shared / "corpus/lerobot/pusht-n200"
+    apart, level = (
+        suregate("watch", "act.json", other, "--replay", "--format", "json", cwd=folder)
+        for other in ("upstream.json", "smolvla.json")
+    )
+    assert (apart.returncode, apart.json["stop_rate"]) == (0, 1)
+    assert apart.json["median_stop"] <= 14 <= apart.json["p90_stop"]
+    assert (level.returncode, level.json["stop_rate"], level.json["median_stop"]) == (2, 0, None)
+
+
+def test_follow_waits_for_files_and_exits_on_a_decision(tmp_path):
+    command = [sys.executable, "-m", "gate", "watch", "run.csv", "--follow", "--timeout=60", "--format=json"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watcher:
+
+        def after(text):
+            with (tmp_path / "run.csv").open("a") as file:
+                file.write(text)
+
+        def shows(words):
+            return any(words in line for line in watcher.stderr)
+
+        assert shows("waiting: no file matches")
+        after("arm,success\n")
+        assert shows("no rows yet")
+        after(lines([0] * 8, []))
+        assert shows("found 1")
+        after(lines([], [1] * 7) + "cand,1")
+        assert shows("no decision after 7 items")
+        after("\n")
+        assert (json.load(watcher.stdout)["n"], watcher.wait()) == (8, 0)
+
+
+def won(*tasks):
+    """The rows of two arms, of which the candidate wins each item of these tasks."""
+    return [(task, 0) for task in tasks], [(task, 1) for task in tasks], "task,success"
+
+
+@pytest.mark.parametrize(
+    ("tasks", "options", "decision", "words"),
+    [
+        ("x" * 20, {}, "better", "on task x alone"),
+        ("x" * 20, {"tasks": 2}, "continue", "only 1 of the 2 tasks"),
+        ("x" * 20 + "y" * 20, {}, "continue", "more tasks may follow"),
+        ("x" * 20 + "y" * 20, {"max_n": 42}, "continue", "more tasks may follow"),
+        ("x" * 20 + "y" * 20, {"max_n": 41}, "better", "on tasks x, y alone"),
+        ("x" * 20 + "y" * 20, {"tasks": 2}, "better", "Stop the evaluation"),
+        ("x" * 20 + "y" * 20, {"follow": False}, "better", "on tasks x, y alone"),
+        ("xy" * 20, {}, "better", "Stop the evaluation"),
+    ],
+)
+def test_a_followed_win_waits_only_while_tasks_come_one_after_another(watch, tasks, options, decision, words):
+    found = watch(*won(*tasks), **{"follow": True} | options)
+    assert (found.decision, found.stop, found.exit_code) == (decision, decision == "better", 2 * (decision != "better"))
+    assert words in " ".join([found.reason, *found.notes])
+
+
+def test_a_followed_loss_never_waits_for_more_tasks(watch):
+    assert watch(*won(*"x" * 20, *"y" * 20), follow=True, baseline="cand").decision == "worse"
+
+
+def test_a_held_win_is_given_once_the_files_are_idle(tmp_path):
+    base, cand, columns = won(*"x" * 20, *"y" * 20)
+    (tmp_path / "run.csv").write_text(f"arm,{columns}\n{lines(base, cand)}")
+    shown = []
+    found = following.follow(["run.csv"], tmp_path, WatchOptions(follow=True, timeout=0.1), shown.append)
+    assert (shown[0].decision, found.decision) == ("continue", "better")
+
+
+@pytest.mark.parametrize("tasks", [1, 3])
+@pytest.mark.parametrize("patterns", [["*.json"], ["base=a.json", "cand=b.json"]])
+def test_follow_does_not_wait_on_finished_lerobot_files(tmp_path, patterns, tasks):
+    for name, success in (("a.json", False), ("b.json", True)):
+        entries = [{"task_id": task, "metrics": {"successes": [success] * 20}} for task in range(tasks)]
+        (tmp_path / name).write_text(json.dumps({"per_task": entries}))
+    assert following.follow(patterns, tmp_path, WatchOptions(follow=True), pytest.fail).decision == "better"
+
+
+def test_follow_ends_when_the_files_are_idle_and_then_reads_the_last_line(tmp_path):
+    (tmp_path / "run.csv").write_text("arm,success\n" + lines([0, 1], [1, 0]).strip())
+    shown = []
+    found = following.follow(["run.csv"], tmp_path, WatchOptions(follow=True, timeout=0.1), shown.append)
+    assert (shown[0].n, found.n, found.exit_code) == (1, 2, 2)
+
+
+def test_follow_rides_out_a_half_written_file_but_not_a_broken_one(tmp_path, monkeypatch):
+    def run(*successes):
+        return json.dumps({"per_task": [{"task_id": 0, "metrics": {"successes": successes}}]})
+
+    (tmp_path / "a.json").write_text(run(*[False] * 9))
+    growing, options = tmp_path / "b.json", WatchOptions(follow=True, timeout=30)
+    growing.write_text(run(True)[:30])
+    assert following.follow(["*.json"], tmp_path, options, lambda _: growing.write_text(run(*[True] * 9))).stop
+    growing.write_text(run(True)[:30])
+    monkeypatch.setattr(following, "PATIENCE", 0.1)
+    with pytest.raises(GateError, match=r"b\.json"):
+        following.follow(["*.json"], tmp_path, options, lambda _: None)
+
+
+def test_any_ragged_design_gets_a_consistent_answer_or_a_message(watch):
+    random, decisions = Random(0), set()
+    for _ in range(400):
+        columns = random.sample(["task", "seed", "episode", "run_id"], random.randint(0, 4))
+        spans = [random.choice([1, 3] if name == "task" else [1, 3, 40, 10_000]) for name in columns]
+
+        def rows(rate, spans=spans):
+            scores = random.choices(
+                [1, 0, "nan"], [rate, 1 - rate, random.choice([0, 0.3])], k=random.choice([1, 5, 60])
+            )
+            return [
+                (*(random.choice([i, i, i, i + 1]) % span for span in spans), score) for i, score in enumerate(scores)
+            ]
+
+        options = {
+            "max_n": random.choice([None, 4, 60]),
+            "cluster": random.choice([None, "run_id"]) if "run_id" in columns else None,
+            "pairing": random.choice([None, None, "unpaired", "common-items", "assume-aligned"]),
+            "unscored": random.choice([None, "fail", "drop"]),
+            "follow": random.random() < 0.3,
+        }
+        with suppress(GateError):
+            arms = rows(random.random()), rows(random.random())
+            found = watch(*arms, ",".join([*columns, "success"]), replay=True, trials=3, **options)
+            decisions.add(found.decision)
+            assert found.n <= min(map(len, arms))
+            if found.decision == "better":
+                assert found.ci_low >= 0 < found.value
+    assert len(decisions) == 5
