@@ -31,9 +31,9 @@ def command(
     import numpy as np
     from msgspec.structs import replace
 
-    from gate.readers import ingested
     from gate.readers.assemble import read
     from gate.readers.part import Request, parse_map
+    from gate.readers.table import ingested
     from gate.reports.escape import plain
     from gate.sources.located import locate
 

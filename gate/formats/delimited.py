@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -13,10 +13,10 @@ from gate import limits
 from gate.formats import scores
 from gate.formats.file import ResultFile
 from gate.formats.grid import SAMPLE, Column, Grid, gather
-from gate.readers import columns
 
 SEPARATORS = ",;\t|"
 PREAMBLE = 30
+Role = Callable[[str], str | None]
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ class Layout:
     lines: int
 
 
-def grid(file: ResultFile) -> Grid:
+def grid(file: ResultFile, role: Role) -> Grid:
+    """`role` knows the names of some columns, which tell the header from a title above it."""
     csv.field_size_limit(limits.CSV_LINE_BYTES)
-    layout = _layout(file)
+    layout = _layout(file, role)
     limits.check(len(layout.header), limits.COLUMNS, "columns", file.shown)
     sample = [row for _, row in islice(_rows(file, layout), SAMPLE)]
 
@@ -49,7 +50,7 @@ def grid(file: ResultFile) -> Grid:
     return Grid(shown=file.shown, header=layout.header, sample=sample, fetch=fetch, place=place, semicolons=semicolons)
 
 
-def _layout(file: ResultFile) -> Layout:
+def _layout(file: ResultFile, role: Role) -> Layout:
     """The separator that splits most rows alike; then the header, which may stand under a title."""
     start = file.head[: 2**18].decode(errors="ignore")
     if "\0" in start:
@@ -62,24 +63,28 @@ def _layout(file: ResultFile) -> Layout:
         width = max(widths, key=lambda width: (widths[width], width), default=0)
         for number, (row, lines) in enumerate(rows[:PREAMBLE]):
             if any(row) and not re.match(r"sep=|#\s.*", row[0]):
-                rank = _likeness(row, rows[min(number + 1, len(rows) - 1)][0], width)
+                rank = _likeness(row, rows[min(number + 1, len(rows) - 1)][0], width, role)
                 layouts.append(((*rank, -number, widths[width], width), Layout(separator, row, lines)))
     if not layouts:
         raise file.error("no header row was found. Start the table with the names of its columns.")
     return max(layouts, key=lambda ranked: ranked[0])[1]
 
 
-def _likeness(row: list[str], below: list[str], width: int) -> tuple[bool, bool, bool]:
+def _likeness(row: list[str], below: list[str], width: int, role: Role) -> tuple[bool, bool, bool]:
     """How much a row looks like the header: it has names that we know, and fills the table's width."""
     names = [cell for cell in row if cell]
-    known = {role for cell in names if (role := columns.role(cell))}
+    known = set(filter(None, map(role, names)))
     fills = len(row) >= width > 1 and len(names) >= 2 and len(names) * 2 > width
-    heading = _is_wordy(below) and sum(map(bool, below)) > len(names)
-    return len(known) >= 2 and len(row) >= width and _is_wordy(row), fills and not heading, bool(known) and width == 1
+    heading = _is_wordy(below, role) and sum(map(bool, below)) > len(names)
+    return (
+        len(known) >= 2 and len(row) >= width and _is_wordy(row, role),
+        fills and not heading,
+        bool(known) and width == 1,
+    )
 
 
-def _is_wordy(row: list[str]) -> bool:
-    return all(columns.role(cell) or scores.number(cell) is scores.number(cell, ",") is None for cell in row if cell)
+def _is_wordy(row: list[str], role: Role) -> bool:
+    return all(role(cell) or scores.number(cell) is scores.number(cell, ",") is None for cell in row if cell)
 
 
 def _rows(file: ResultFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:

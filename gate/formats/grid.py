@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from gate import limits
-from gate.items import Labels, labels
-from gate.readers.part import Scores
+from gate.items import Labels, Scores, labels
 
 SAMPLE = 200
 Column = Labels | Scores

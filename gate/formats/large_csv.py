@@ -17,7 +17,9 @@ from gate.items import Labels, labels
 
 PROBES = 256
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,14}")
-_REAL = re.compile(r"[-+0-9.eE]*|nan|NaN")
+_REAL = re.compile(r"([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|nan|NaN)?")
+"""DuckDB casts only these cells, since it also takes `1_000` and more. All others are read as in a small file."""
+REAL = f"if(regexp_full_match({{0}}, '{_REAL.pattern}') IS FALSE, error('not a plain number'), {duck.REAL})"
 
 
 def fetch(
@@ -38,11 +40,11 @@ def fetch(
         if any(cell.lstrip(" ").startswith('"') for cells in seen.values() for cell in cells):
             raise duck.Unreadable(file.shown)
         casts = {i: duck.WHOLE for i in texts if len(seen[i]) > 100 and all(map(_WHOLE.fullmatch, seen[i]))}
-        casts |= {i: duck.REAL for i in numbers if separator != ";" and all(map(_REAL.fullmatch, seen[i]))}
+        casts |= {i: REAL for i in numbers if separator != ";" and all(map(_REAL.fullmatch, seen[i]))}
         words = {index: [cell for cell in cells if cell] for index, cells in seen.items() if index not in casts}
         if all(0 < len(cells) < len(rows) / 4 for cells in words.values()):
             with suppress(duckdb.ConversionException, duckdb.InvalidInputException, duck.Unreadable):
-                types = {index: "DOUBLE" if index in casts else f"e{index}" for index in seen}
+                types = {index: f"e{index}" for index in words}
                 return _regular(database, scan(types), casts, words, file.shown)
         everything = ", ".join(f"c{index}" for index in range(width))
         source = f"{scan({})} WHERE c0 >= '!' OR trim(concat({everything}), ' \t') <> ''"
@@ -68,20 +70,19 @@ def _regular(
     """One typed scan, which raises if a cell is not as guessed or a label is blank."""
     for index, cells in words.items():
         duck.enum(database, index, cells)
-    exact = {duck.REAL: "{0}", duck.WHOLE: "if({0}::INTEGER = {0}, {0}::INTEGER, error('not a whole number'))"}
     selected = [f"enum_code(c{index})::INTEGER AS c{index}" for index in words]
-    selected += [f"{exact[cast].format(f'c{index}')} AS c{index}" for index, cast in casts.items()]
+    selected += [f"{cast.format(f'c{index}')} AS c{index}" for index, cast in casts.items()]
     arrays = database.execute(f"SELECT {', '.join(selected)} FROM {scan}").fetchnumpy()
     found: dict[int, Column] = {}
     labelled = bool(words) or duck.WHOLE in casts.values()
     for index in (*words, *casts):
         array = arrays.pop(f"c{index}")
-        if np.ma.is_masked(array) and not (casts.get(index) == duck.REAL and labelled):
+        if np.ma.is_masked(array) or (not labelled and np.isnan(array).any()):
             raise duck.Unreadable(shown)
         if index in words:
             found[index] = Labels(np.asarray(array), words[index])
-        elif casts[index] == duck.REAL:
-            found[index] = np.ma.filled(array, np.nan)
+        elif casts[index] == REAL:
+            found[index] = np.asarray(array)
         else:
             found[index] = labels.numbered(np.asarray(array))
     return found

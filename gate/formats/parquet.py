@@ -10,9 +10,8 @@ from gate import limits
 from gate.formats import duck
 from gate.formats.file import ResultFile
 from gate.formats.grid import SAMPLE, Column, Grid
-from gate.items import Labels
+from gate.items import Labels, Scores
 from gate.items.labels import Numbered
-from gate.readers.part import Scores
 
 _PARQUET = "read_parquet(getvariable('path'), hive_partitioning = false)"
 _NUMERIC = ("boolean", "tinyint", "smallint", "integer", "bigint", "float", "double")

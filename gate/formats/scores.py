@@ -6,9 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from gate.items import Labels
+from gate.items import Labels, Scores
 from gate.items.labels import encode, used
-from gate.readers.part import Scores
 
 _YES = "true t yes y pass passed success succeeded successful ok correct solved resolved wahr vrai ✓ ✔ ✅"
 _NO = "false f no n fail failed failure unsuccessful incorrect wrong unsolved unresolved falsch faux ✗ ✘ ❌"

@@ -1,10 +1,13 @@
 """The one columnar table that every reader produces."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from gate.items.metric import Metric
@@ -14,6 +17,8 @@ TASK = "task"
 ITEM = "item"
 CONTENT = "content"
 POSITION = "position"
+
+Scores = NDArray[np.float64]
 
 
 class Labels(Struct, frozen=True):
@@ -26,6 +31,40 @@ class Labels(Struct, frozen=True):
     names: Sequence[str]
 
 
+class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a result file says of the run that wrote it."""
+
+    id: str | None = None
+    """The harness's own id of the run."""
+    commit: str | None = None
+    settings: Mapping[str, str] = {}
+    """How it was measured: the judge, the scorer, the task's version."""
+    machine: Mapping[str, str] = {}
+
+
+class Origins(Struct, frozen=True):
+    """Where each row came from. Files lie end to end, so most need no entry for each row."""
+
+    paths: Sequence[Path]
+    starts: Sequence[int]
+    """The first row of each file."""
+    rows: Sequence[NDArray[np.integer] | None]
+    """For each file whose records are not simply its rows, the record behind each row."""
+    kept: NDArray[np.intp] | None = None
+
+    def of(self, row: int) -> tuple[Path, int]:
+        """A row's file, and its record there, counted from 0."""
+        if self.kept is not None:
+            row = int(self.kept[row])
+        file = bisect_right(self.starts, row) - 1
+        row -= self.starts[file]
+        records = self.rows[file]
+        return self.paths[file], row if records is None else int(records[row])
+
+    def keep(self, rows: NDArray[np.intp]) -> "Origins":
+        return replace(self, kept=rows if self.kept is None else self.kept[rows])
+
+
 class Items(Struct, frozen=True, kw_only=True):
     """The rows of all arms, one row per attempt at an item, in file order.
 
@@ -35,6 +74,9 @@ class Items(Struct, frozen=True, kw_only=True):
         Also each column that was asked for, under the name by which it was asked for.
     meanings: what is known of each metric.
     files: the files behind each arm.
+    runs: what each of those files says of its run, in the same order.
+    origins: where each row came from; None for data frames.
+    ids_are_text: item ids were made from inputs, and are as secret as those.
     notes: what the reader of a report should know about how the files were read.
     """
 
@@ -42,7 +84,25 @@ class Items(Struct, frozen=True, kw_only=True):
     labels: Mapping[str, Labels]
     meanings: Mapping[str, Metric] = {}
     files: Mapping[str, tuple[Path, ...]] = {}
+    runs: Mapping[str, tuple[Run, ...]] = {}
+    origins: Origins | None = None
+    ids_are_text: bool = False
     notes: tuple[str, ...] = ()
 
     def meaning(self, metric: str) -> Metric:
         return self.meanings.get(metric) or Metric(name=metric)
+
+    def keep(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Items":
+        """Only these rows, given as a mask or by number. An arm that is left with none is gone."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
+        labels = {name: Labels(column.codes[rows], column.names) for name, column in self.labels.items()}
+        left = np.bincount(labels[ARM].codes, minlength=len(labels[ARM].names)) > 0
+        arms = list(compress(labels[ARM].names, left))
+        return replace(
+            self,
+            metrics={name: values[rows] for name, values in self.metrics.items()},
+            labels=labels | {ARM: Labels((np.cumsum(left, dtype=np.int32) - 1)[labels[ARM].codes], arms)},
+            files={arm: self.files[arm] for arm in arms if arm in self.files},
+            runs={arm: self.runs[arm] for arm in arms if arm in self.runs},
+            origins=self.origins and self.origins.keep(rows),
+        )

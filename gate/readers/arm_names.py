@@ -19,7 +19,7 @@ _EXTENSION = re.compile(r"(\.(json|jsonl|ndjson|csv|tsv|txt|parquet|xml|eval))?(
 
 
 @dataclass
-class Run:
+class Share:
     """The rows that one file has for one arm. `own` is the file's name for them, and `crowded` says it has others."""
 
     source: Source
@@ -47,7 +47,7 @@ def assign(
     runs = _runs(parts)
     notes = _name_by_content(runs, columns, scores)
     _name_by_path([run for run in runs if run.arm is None], taken={run.arm for run in runs})
-    arms: dict[str, list[Run]] = defaultdict(list)
+    arms: dict[str, list[Share]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.arm or ""):
         arms[labels.text(run.arm)].append(run)
     limits.check(len(arms), limits.ARMS, "arms (NAME=GLOB merges the files of one)", parts[0][0].shown)
@@ -70,7 +70,7 @@ def assign(
     return Labels(codes, list(arms)), files, notes
 
 
-def _runs(parts: Sequence[tuple[Source, Part]]) -> list[Run]:
+def _runs(parts: Sequence[tuple[Source, Part]]) -> list[Share]:
     runs, start = [], 0
     for source, part in parts:
         own = part.labels.get(ARM)
@@ -79,14 +79,14 @@ def _runs(parts: Sequence[tuple[Source, Part]]) -> list[Run]:
         if own and codes and own.codes.min() < 0:
             raise GateError(f"{source.shown}: some rows name their arm and others do not. Name it in every row.")
         for code in codes or [-1]:
-            run = Run(source, part, start, code, own.names[code] if own and codes else None, len(codes) > 1)
+            run = Share(source, part, start, code, own.names[code] if own and codes else None, len(codes) > 1)
             run.arm = source.arm and run.under(source.arm)
             runs.append(run)
         start += part.size
     return runs
 
 
-def _name_by_content(runs: list[Run], columns: Mapping[str, Labels], scores: Scores) -> list[str]:
+def _name_by_content(runs: list[Share], columns: Mapping[str, Labels], scores: Scores) -> list[str]:
     """Files that give one name are one arm only if they are shards of one run."""
     groups = defaultdict(list)
     for run in runs:
@@ -109,7 +109,7 @@ def _name_by_content(runs: list[Run], columns: Mapping[str, Labels], scores: Sco
     return notes
 
 
-def _name_by_path(runs: list[Run], taken: set[str | None]) -> None:
+def _name_by_path(runs: list[Share], taken: set[str | None]) -> None:
     anchors = [run.source.shown.rpartition("/")[0] if run.part.by_folder else run.source.shown for run in runs]
     names = differences(list(dict.fromkeys(anchors)))
     models = defaultdict(set)
@@ -145,7 +145,9 @@ def _shared(pieces: list[list[str]]) -> int:
     return len(list(takewhile(lambda level: len(set(level)) == 1, zip(*pieces, strict=False))))
 
 
-def _clash(runs: list[Run], columns: Mapping[str, Labels], scores: Scores, *, whole_tasks: bool = False) -> str | None:
+def _clash(
+    runs: list[Share], columns: Mapping[str, Labels], scores: Scores, *, whole_tasks: bool = False
+) -> str | None:
     """What two of these runs both hold, if anything. Rows without ids clash only when one file copies another."""
     if len(runs) == 1 or all(run.part.repeats for run in runs):
         return None
@@ -168,9 +170,9 @@ def _clash(runs: list[Run], columns: Mapping[str, Labels], scores: Scores, *, wh
     return f"{what}: {runs[owner[first]].source.shown} and {runs[owner[second]].source.shown}"
 
 
-def _copy(runs: list[Run], each: list[labels.Codes], keys: labels.Codes, scores: Scores) -> str | None:
+def _copy(runs: list[Share], each: list[labels.Codes], keys: labels.Codes, scores: Scores) -> str | None:
     """Two runs with the same outcomes in the same order, where chance would hardly give that."""
-    seen: dict[bytes, Run] = {}
+    seen: dict[bytes, Share] = {}
     for run, rows, own in zip(runs, each, np.split(keys, np.cumsum([len(rows) for rows in each])), strict=False):
         values = scores[rows]
         if np.count_nonzero(np.diff(values)) >= 20:

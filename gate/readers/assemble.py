@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from gate import limits
 from gate.errors import GateError, NotComparable, listing, unknown
-from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, labels
+from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, Origins, labels
 from gate.items.metric import Metric
 from gate.readers import arm_names, guess, registry
 from gate.readers.part import FILE, Part, Request, Scores
@@ -51,7 +52,7 @@ def _files_as_tasks(parts: Parts) -> Parts:
 
 def read_frames(frames: object, request: Request) -> Items:
     """A pandas, Polars or Arrow table, or a mapping from arm names to such tables."""
-    from gate.readers import frames as reader
+    from gate.readers.table import frames as reader
 
     named = frames.items() if isinstance(frames, Mapping) else [(None, frames)]
     sources = [(Source(Path(), arm and str(arm), str(arm or "results")), frame) for arm, frame in named]
@@ -59,7 +60,7 @@ def read_frames(frames: object, request: Request) -> Items:
         raise GateError("no data frames were given.")
     parts = [(source, reader.read(frame, source.shown, request, alone=not source.arm)) for source, frame in sources]
     items = _assemble(parts, request)
-    return Items(metrics=items.metrics, labels=items.labels, meanings=items.meanings, notes=items.notes)
+    return replace(items, files={}, runs={}, origins=None)
 
 
 def _assemble(parts: Parts, request: Request) -> Items:
@@ -80,11 +81,16 @@ def _assemble(parts: Parts, request: Request) -> Items:
     guess.refuse_tie([part for _, part in parts], metrics, arm, columns)
     notes += [note for _, part in parts for note in part.notes] + merged
     notes = list(dict.fromkeys(notes))
+    runs = {source.path: part.run for source, part in parts}
+    starts = list(accumulate((part.size for _, part in parts[:-1]), initial=0))
     return Items(
         metrics=metrics,
         labels={ARM: arm, **columns},
         meanings={name: Metric(name=name, better="lower", kind="time", said_by="format") for name in timings},
         files=files,
+        runs={arm: tuple(runs[path] for path in paths) for arm, paths in files.items()},
+        origins=Origins([source.path for source, _ in parts], starts, [part.rows for _, part in parts]),
+        ids_are_text=any(part.ids_are_text for _, part in parts),
         notes=(*notes[:20], *([f"{len(notes) - 20:,} more notes on the files are left out."] if notes[20:] else [])),
     )
 

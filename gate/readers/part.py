@@ -8,13 +8,15 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from gate.errors import GateError
-from gate.items import Labels
-
-Scores = NDArray[np.float64]
+from gate.items import Labels, Run
+from gate.items import Scores as Scores
+from gate.items.metric import Metric
 
 DEFAULT = ""
 SUCCESS = "success"
 FILE = "file"
+JOINED = "+"
+"""Between the columns of `--map ignore=` and `--map arms=`."""
 
 
 class Request(Struct, frozen=True):
@@ -24,6 +26,10 @@ class Request(Struct, frozen=True):
     columns: the further label columns to read.
     every_metric: read the other metrics that all files have, too.
     uneven: an arm may lack some of the named metrics and columns, which are then empty.
+    stated: what the user said of each metric, by name; "" is the default metric. A field that is None was not said.
+    undirected: the metrics ("" too) whose direction must be settled, because no threshold gives it.
+    baseline: the baseline's name. If a table has a column of that name, its columns are arms.
+    clusters: the columns that name clusters, and so have a role.
     """
 
     adapter: str | None = None
@@ -32,6 +38,10 @@ class Request(Struct, frozen=True):
     columns: tuple[str, ...] = ()
     every_metric: bool = False
     uneven: bool = False
+    stated: Mapping[str, Metric] = {}
+    undirected: tuple[str, ...] = ()
+    baseline: str | None = None
+    clusters: tuple[str, ...] = ()
 
     @property
     def named_metrics(self) -> list[str]:
@@ -53,6 +63,9 @@ class Part(Struct, frozen=True, kw_only=True):
     by_folder: the harness chose the file's name, so only its folder can name an arm.
     repeats: another file of the arm may hold further attempts at the same items.
     machine: what the timings were taken on.
+    run: what the file says of the run that wrote it.
+    rows: the file's record behind each row, where they are not one and the same.
+    ids_are_text: item ids were made from inputs.
     """
 
     metrics: Mapping[str, Scores | str]
@@ -65,6 +78,9 @@ class Part(Struct, frozen=True, kw_only=True):
     by_folder: bool = False
     repeats: bool = False
     machine: str | None = None
+    run: Run = Run()
+    rows: NDArray[np.integer] | None = None
+    ids_are_text: bool = False
 
     @property
     def size(self) -> int:

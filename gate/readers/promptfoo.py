@@ -57,7 +57,13 @@ def read(file: ResultFile, request: Request) -> Part:
         found[ARM] = arms
     note = f"{file.shown}: {unchecked:,} of {attempts.size:,} results have no assertion, so any reply is a success."
     notes = (note,) if unchecked else ()
-    return Part(metrics=attempts.metrics(), labels=found, timings=frozenset({"latency_ms", "cost"}), notes=notes)
+    return Part(
+        metrics=attempts.metrics(),
+        labels=found,
+        timings=frozenset({"latency_ms", "cost"}),
+        notes=notes,
+        ids_are_text=True,
+    )
 
 
 def _assertions(test: dict[str, Any]) -> list[Any]:

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from gate.errors import GateError
-from gate.readers import ingested
+from gate.readers.table import ingested
 
 NAMES = ["=1+1", "'quoted", "@x", "-3", " padded", 'a,"b"\nc', "Total", "7.0", "é"]
 

@@ -11,10 +11,10 @@ from gate import limits
 from gate.errors import GateError, listing, unknown
 from gate.formats import scores
 from gate.items import ARM, Labels, labels
-from gate.readers import columns
-from gate.readers.columns import SCORE, Columns
 from gate.readers.part import SUCCESS, Part, Request, Scores
-from gate.readers.rows import Rows
+from gate.readers.table import columns
+from gate.readers.table.columns import SCORE, Columns
+from gate.readers.table.rows import Rows
 
 MOST_TERMS = 20
 _ARM_OR_COUNTER = re.compile(r".+_(run|epoch|index)")
@@ -47,7 +47,15 @@ def read(found: Columns, request: Request) -> Part:
     used = {*measures, *rows.named.values(), *rows.asked.values()}
     unread = [name for index, name in enumerate(grid.header) if name and index not in used]
     notes = [f"These columns are not read as arms: {listing(unread)}."] if unread else []
-    return Part(metrics=metrics, labels=named, timings=timed, notes=(*notes, *rows.notes), merges="rows")
+    return Part(
+        metrics=metrics,
+        labels=named,
+        timings=timed,
+        notes=(*notes, *rows.notes),
+        merges="rows",
+        rows=rows.in_file(again),
+        ids_are_text=rows.ids_are_text,
+    )
 
 
 def _chosen(found: Columns, measures: Sequence[int], request: Request) -> dict[str, Mapping[str, int]]:

@@ -6,13 +6,13 @@ Each rule keeps two arms from being pooled, two items from being merged, or a re
 from gate.errors import GateError
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
 from gate.items.keys import count_distinct
-from gate.readers.columns import NAMES, SUCCESSES, SUITE, TRIALS, Columns
+from gate.readers.table.columns import NAMES, SUCCESSES, SUITE, TRIALS, Columns
 
 ROLES = (ARM, TASK, SUITE, ITEM, CONTENT, POSITION)
 START = 10_000
 _VERSIONS = ("version", "model_version", "prompt_version", "branch", "experiment", "provider", "run_name", "config")
 _ROW_IDS = ("sample_id", "uid", "id")
-_INPUTS = ("prompt", "input", "query", "test", "case", "case_name", "scenario")
+INPUTS = ("prompt", "input", "query", "test", "case", "case_name", "scenario")
 _DATA_SETS = ("dataset", "benchmark", "subset", "subject")
 _ENVIRONMENTS = ("env", "env_id", "env_name", "environment")
 _ANSWERS = ("completion", "solution")
@@ -35,7 +35,7 @@ class Identity:
         if self.attempts and self._name(ITEM) in _ROW_IDS:
             self.spare[ITEM] = self._spare(ITEM, *NAMES[ITEM])
         elif self.attempts and ITEM not in self.roles and self._name(POSITION) in ("", "trial", "trial_id"):
-            self.spare[ITEM] = self._spare(ITEM, *_INPUTS)
+            self.spare[ITEM] = self._spare(ITEM, *INPUTS)
         if not self.roles.keys() & {TASK, SUITE} and (self.roles.keys() & {ITEM, POSITION} or self.spare[ITEM]):
             episodes = "seed" in self._name(ITEM) or not (ITEM in self.roles or self.spare[ITEM])
             self.spare[TASK] = self._spare(TASK, *_DATA_SETS, *_ENVIRONMENTS * episodes)

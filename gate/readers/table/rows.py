@@ -10,10 +10,10 @@ from gate.errors import GateError, unknown
 from gate.formats import scores
 from gate.formats.grid import Column
 from gate.items import ARM, ITEM, POSITION, TASK, Labels, labels
-from gate.readers import stacked, totals
-from gate.readers.columns import METRIC, SUITE, Columns
-from gate.readers.identity import Identity
 from gate.readers.part import DEFAULT, FILE, Scores
+from gate.readers.table import stacked, totals
+from gate.readers.table.columns import METRIC, SUITE, Columns
+from gate.readers.table.identity import INPUTS, Identity
 
 Indexes = NDArray[np.intp]
 
@@ -58,6 +58,13 @@ class Rows:
         if index is None and name not in (FILE, ARM) and not self.found.request.uneven:
             raise GateError(f"{self.grid.shown}: {unknown('column', name, self.grid.header)}")
         return index
+
+    @property
+    def ids_are_text(self) -> bool:
+        return ITEM in self.named and self.found.names[self.named[ITEM]] in ("question", "problem", *INPUTS)
+
+    def in_file(self, rows: Indexes) -> Indexes:
+        return rows if self.kept is None else self.kept[rows]
 
     def placer(self, index: int, rows: Indexes | None = None) -> Callable[[int], str]:
         def place(row: int) -> str:

@@ -11,14 +11,14 @@ from gate.formats.file import ResultFile
 from gate.formats.grid import Grid
 from gate.formats.scores import outcomes
 from gate.items import ARM, labels
-from gate.readers import columns, ingested, wide
-from gate.readers.columns import METRIC, SCORE, SUCCESSES, TRIALS, Columns
 from gate.readers.part import SUCCESS, Part, Request
-from gate.readers.rows import Rows
+from gate.readers.table import columns, ingested, json_rows, wide
+from gate.readers.table.columns import METRIC, SCORE, SUCCESSES, TRIALS, Columns
+from gate.readers.table.rows import Rows
 
 
 def recognises(file: ResultFile) -> bool:
-    return records.recognises(file) if file.is_json else file.opener != b"<" and not file.is_zip
+    return json_rows.recognises(file) if file.is_json else file.opener != b"<" and not file.is_zip
 
 
 def has_results(file: ResultFile) -> bool:
@@ -42,8 +42,10 @@ def _grid(file: ResultFile) -> Grid:
             from gate.formats import parquet
 
             file.kept["grid"] = parquet.grid(file)
+        elif file.is_json:
+            file.kept["grid"] = records.grid(file, json_rows.layout(file) or file.records)
         else:
-            file.kept["grid"] = records.grid(file) if file.is_json else delimited.grid(file)
+            file.kept["grid"] = delimited.grid(file, columns.role)
     return cast(Grid, file.kept["grid"])
 
 
@@ -61,7 +63,14 @@ def interpret(grid: Grid, request: Request, *, alone: bool) -> Part:
 def _long(found: Columns, request: Request) -> Part:
     if METRIC in found.roles and (rows := Rows(found, [found.roles[SCORE]])).stacked:
         timings = frozenset(name for name in rows.stacked if columns.DURATION.search(columns.plain(name)))
-        return Part(metrics=rows.stacked, labels=rows.labels(), timings=timings, notes=tuple(rows.notes), merges="rows")
+        return Part(
+            metrics=rows.stacked,
+            labels=rows.labels(),
+            timings=timings,
+            notes=tuple(rows.notes),
+            merges="rows",
+            rows=rows.kept,
+        )
     grid, metrics, notes = found.grid, {}, []
     rivals: list[int] = []
     if request.wants_default:
@@ -94,6 +103,8 @@ def _long(found: Columns, request: Request) -> Part:
         timings=timings,
         notes=(*notes, *rows.notes),
         merges="rows",
+        rows=rows.kept,
+        ids_are_text=rows.ids_are_text,
     )
 
 
@@ -117,4 +128,6 @@ def _counts(found: Columns, request: Request) -> Part:
     again = np.arange(rows.size).repeat(sizes.sum(axis=1))
     named = {name: labels.take(column, again) for name, column in rows.labels().items()}
     scores = np.tile([1.0, 0.0], rows.size).repeat(sizes.ravel())
-    return Part(metrics={SUCCESS: scores}, labels=named, notes=tuple(rows.notes), merges="tasks")
+    return Part(
+        metrics={SUCCESS: scores}, labels=named, notes=tuple(rows.notes), merges="tasks", rows=rows.in_file(again)
+    )
