@@ -11,7 +11,7 @@ from gate.errors import GateError
 from gate.git import base, log, tree
 from gate.git.change import Change, Push
 from gate.git.repository import FULL_HISTORY, CannotTell, Repository
-from gate.sources import folder
+from gate.sources import folder, globs
 
 OUTPUTS = frozenset(
     {"verdict", "diagnostic", "manifest", "report", "summary", "junit", "metrics", "curves", "comparison", "bootstrap"}
@@ -104,7 +104,7 @@ class Workspace:
     def source_at(self, commit: str, pattern: str | None) -> Path | None:
         """The source folder as a commit chooses it; None if the gate's `pattern` finds none there, or several."""
         found = [self._pointer_at(commit) or pattern or "."]
-        if found == [pattern] and folder.WILDCARD.search(found[0]):
+        if found == [pattern] and globs.WILDCARD.search(found[0]):
             root = self.spelled(self.root) or "."
             folders = self.repository.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
             found = folder.marked((posixpath.relpath(folder, root) for folder in folders), found[0])

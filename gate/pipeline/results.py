@@ -15,7 +15,8 @@ from gate.paths import confine, shown, top
 from gate.pipeline.session import Refused, Session
 from gate.readers.assemble import read
 from gate.readers.part import Request
-from gate.sources.located import Source, alternatives, locate, matches, split
+from gate.sources.globs import alternatives
+from gate.sources.located import Source, locate, matches, split
 from gate.sources.snapshot import Snapshot
 from gate.spec.gate import GateFile
 

@@ -9,6 +9,7 @@ from gate.errors import GateError, NotComparable, listing
 from gate.git.log import Version
 from gate.git.repository import Repository, literal
 from gate.git.workspace import Workspace
+from gate.sources.globs import under
 
 RECORDS = ("verdict.json", "review.yml")
 
@@ -27,7 +28,7 @@ def verify(
     history: Callable[[], Sequence[Version]],
 ) -> str:
     repository, tree = workspace.repository, workspace.tree
-    specs, covered = _covered(workspace, covers)
+    globs, covered = from_top(workspace, covers), _covered(workspace, covers)
     own = workspace.names(inputs)
 
     def relevant(names: Iterable[str]) -> list[str]:
@@ -41,7 +42,7 @@ def verify(
         workspace.whole_history("when the results were committed")
         oldest = {version.blob: version.commit for version in history() if version.merged}
         for commit, name in {oldest[blob]: name for blob, name in tracked.items()}.items():
-            if later := uncommitted or relevant(repository.differing(commit, tree.commit, *specs)):
+            if later := uncommitted or relevant(under(repository.differing(commit, tree.commit), globs)):
                 raise _stale(f"{name} dates from commit {commit[:12]}", later)
         for blob, name in tracked.items():
             if _blended(repository, oldest[blob], name):
@@ -50,25 +51,25 @@ def verify(
                     f"of {name} line by line. Merge the base into the branch, and run the evaluation again."
                 )
     if fresh := [path for path in results if repository.name(path) not in committed]:
-        _compare_times(workspace, min(fresh, key=_written), relevant(covered), specs)
+        _compare_times(workspace, min(fresh, key=_written), relevant(covered))
     return f"Nothing in {listing(covers)} has changed since the results were made."
 
 
-def _covered(workspace: Workspace, covers: Sequence[str]) -> tuple[list[str], set[str]]:
-    """Each path as a pathspec in which `*` crosses folders, and as one in which `**/` may match no folder."""
-    repository = workspace.repository
-    specs: list[str] = []
+def from_top(workspace: Workspace, covers: Iterable[str]) -> list[str]:
+    """`covers`, which is relative to the working folder, spelled from the top of the repository."""
+    folder = workspace.repository.name(workspace.root) or ""
+    return [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for path in covers]
+
+
+def _covered(workspace: Workspace, covers: Sequence[str]) -> set[str]:
+    names = {*workspace.repository.fields("ls-files", "-z", "--with-tree=HEAD"), *workspace.tree.untracked}
     covered: set[str] = set()
-    for path in covers:
-        name = posixpath.normpath(posixpath.join(repository.name(workspace.root) or "", path.replace("\\", "/")))
-        both = [f"./{name}", f":(glob){name}"]
-        options = ("-z", "--cached", "--others", "--exclude-standard", "--with-tree=HEAD")
-        found = [] if name.startswith(("..", "/")) else repository.fields("ls-files", *options, "--", *both)
+    for path, glob in zip(covers, from_top(workspace, covers), strict=True):
+        found = under(names, [glob])
         if not found:
             raise GateError(f"`covers` names {path}, which matches no file that git tracks. Correct the path.")
-        specs += both
-        covered.update(found)
-    return specs, covered
+        covered |= found
+    return covered
 
 
 def _blended(repository: Repository, commit: str, name: str) -> bool:
@@ -85,14 +86,14 @@ def _blended(repository: Repository, commit: str, name: str) -> bool:
     return merged == repository.read(commit, name)
 
 
-def _compare_times(workspace: Workspace, result: Path, covered: list[str], specs: list[str]) -> None:
+def _compare_times(workspace: Workspace, result: Path, covered: list[str]) -> None:
     """Uncommitted results have only a file time. A checkout renews file times, so the commit must be later too."""
     repository, written = workspace.repository, _written(result)
     newer = {name for name in covered if _written(repository.top / name) > written}
     later = newer & workspace.tree.uncommitted
     if newer and not later:
         since = f"--since=@{int(written) + 1}"
-        log = ("log", "-z", "--name-only", "--no-renames", "--format=", since, "HEAD", "--", *specs)
+        log = ("log", "-z", "--name-only", "--no-renames", "--format=", since, "HEAD", "--")
         later = newer.intersection(repository.fields(*log))
     if later:
         raise _stale(f"{repository.name(result) or result} was written earlier", sorted(later))

@@ -9,6 +9,7 @@ from gate.errors import GateError
 from gate.formats.json_file import read_json
 from gate.git import digests
 from gate.paths import confine, shown
+from gate.sources.globs import walk
 
 FIX = "Write the model's manifest again."
 
@@ -44,7 +45,7 @@ class Model(Struct, frozen=True):
 
 
 def read(pattern: str, source: Path, root: Path) -> list[Model]:
-    paths = [] if Path(pattern).is_absolute() else sorted(filter(Path.is_file, source.glob(pattern)))
+    paths = [] if Path(pattern).is_absolute() else sorted(filter(Path.is_file, walk(pattern, source, hidden=True)))
     if not paths:
         raise GateError(f"no model manifest matches {shown(source / pattern, root)}. Correct `provenance: models`.")
     confine(paths, root)

@@ -2,16 +2,14 @@
 
 import os
 import posixpath
-import re
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from gate.errors import GateError, listing
 from gate.paths import confine, is_inside, shown, top
+from gate.sources.globs import WILDCARD, fits, walk
 
 POINTER = ".github/eval-source"
-WILDCARD = re.compile(r"[*?[]")
 
 
 def resolve(root: Path, given: str | None = None, pattern: str | None = None, *, anywhere: bool = False) -> Path:
@@ -59,22 +57,14 @@ def marked(folders: Iterable[str], pattern: str) -> list[str]:
     """The sources that a pattern finds among these folders."""
     parts = PurePosixPath(pattern).parts
     marks = next((count for count, part in enumerate(reversed(parts)) if WILDCARD.search(part)), 0)
-    matches = [match for folder in folders if _fits(match := PurePosixPath(folder).parts, parts)]
+    matches = [PurePosixPath(folder).parts for folder in folders if fits(folder, pattern)]
     return sorted({"/".join(match[: len(match) - marks]) for match in matches})
-
-
-def _fits(names: Sequence[str], pattern: Sequence[str]) -> bool:
-    if pattern and pattern[0] == "**":
-        return any(_fits(names[skipped:], pattern[1:]) for skipped in range(len(names) + 1))
-    if names and pattern:
-        return fnmatchcase(names[0], pattern[0]) and _fits(names[1:], pattern[1:])
-    return not (names or pattern)
 
 
 def _only_match(root: Path, pattern: str) -> str:
     if not WILDCARD.search(pattern) or PurePosixPath(pattern).is_absolute():
         return pattern
-    found = marked((shown(match, root) for match in root.glob(pattern) if match.is_dir()), pattern)
+    found = marked((shown(match, root) for match in walk(pattern, root, hidden=True) if match.is_dir()), pattern)
     if len(found) != 1:
         problem = f"{len(found)} folders match {pattern}: {listing(found)}" if found else f"no folder matches {pattern}"
         raise GateError(f"{problem}. Name the source with --source, the `source` input or a line in {POINTER}.")

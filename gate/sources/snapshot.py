@@ -3,12 +3,11 @@
 import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from gate.git import log
 from gate.git.repository import Repository
-from gate.sources.folder import WILDCARD
+from gate.sources.globs import WILDCARD, fits
 
 
 class Snapshot:
@@ -27,8 +26,7 @@ class Snapshot:
         folder = glob[: wild.start()].rpartition("/")[0] if wild else glob
         pattern = posixpath.basename(glob)
         for name in self.repository.files(self.commit, *self._linked(folder or ".")):
-            filename = posixpath.basename(name)
-            if (filename == pattern or fnmatchcase(filename, pattern)) and _plain(name) and name not in self._links:
+            if fits(posixpath.basename(name), pattern) and _plain(name) and name not in self._links:
                 (self.top / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.top / name).touch()
 
