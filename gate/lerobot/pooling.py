@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gate.lerobot.metadata import Stats
-
 BATCH = 256
 
 
-def pooled(episodes: Iterable[Stats]) -> Stats:
+def pooled(episodes: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """Pool a batch at a time. A statistic that some episode lacks is left out."""
-    total: list[Stats] = []
+    total: list[dict[str, Any]] = []
     stream = iter(episodes)
     while batch := list(islice(stream, BATCH)):
         parts = total + batch
