@@ -4,7 +4,8 @@ import os
 import subprocess
 from functools import partial
 
-from gate.git.digests import content_digest, file_digest
+from gate.git.digests import file_digest
+from gate.proofs.content import content_digest
 
 from . import stand_ins
 from .estimators import classical, fit_naive, naive

@@ -9,6 +9,7 @@ import click
 
 from gate.errors import GateError
 from gate.git import digests
+from gate.proofs.content import content_pin
 
 
 @click.command()
@@ -26,5 +27,5 @@ def command(paths: tuple[Path, ...], content: bool) -> int:
             raise GateError(f"{path}: the folder is empty. Fetch the data first.")
         name = Path(os.path.relpath(path)).as_posix()
         key = name if re.fullmatch(r"[A-Za-z_][\w-]*[./][\w./-]+", name) else json.dumps(name)
-        click.echo(f'{key}: "{digests.pin(path, content=content)}"')
+        click.echo(f'{key}: "{content_pin(path) if content else digests.pin(path)}"')
     return 0

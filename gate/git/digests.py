@@ -8,14 +8,12 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from threading import Thread
-from typing import BinaryIO
 
 import msgspec
 
 from gate.errors import GateError
 from gate.git.repository import CannotTell, Repository, literal
 
-PACK = b"TMAPACK\0"
 POINTER_BYTES = 1024
 LITTER = frozenset({".git", ".cache", "__pycache__", ".DS_Store", "Thumbs.db"})
 _POINTER = re.compile(
@@ -24,22 +22,17 @@ _POINTER = re.compile(
 _CHUNK = 1 << 20
 
 
-def file_digest(path: Path, *, lf: bool = False, content: bool = False) -> str:
-    """Of the bytes on disk. `lf` undoes CRLF line ends, and `content` leaves out the header."""
+def file_digest(path: Path, *, lf: bool = False, start: int = 0) -> str:
+    """Of the bytes on disk, from `start` on. `lf` undoes CRLF line ends."""
     state = path.stat()
     if not path.is_file():
         raise GateError(f"{path}: not a regular file, so it has no digest.")
     stamp = (state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-    return _hash(path.resolve(), stamp, lf and _has_crlf(path), content)
+    return _hash(path.resolve(), stamp, lf and _has_crlf(path), start)
 
 
-def content_digest(path: Path) -> str:
-    """Of an f32pack file from its first block on; of any other, all after its first line."""
-    return file_digest(path, content=True)
-
-
-def matches(path: Path, digest: str, *, content: bool = False) -> bool:
-    return any(file_digest(path, lf=lf, content=content) == digest for lf in (False, True))
+def matches(path: Path, digest: str) -> bool:
+    return any(file_digest(path, lf=lf) == digest for lf in (False, True))
 
 
 def bytes_digest(data: bytes) -> str:
@@ -53,22 +46,20 @@ def value_digest(value: object) -> str:
     return bytes_digest(msgspec.json.encode(value, order="sorted"))
 
 
-def pin(path: Path, *, content: bool = False, lf: bool = False) -> str:
+def pin(path: Path, *, lf: bool = False) -> str:
     """What `provenance: datasets:` says of a file or folder: its digest as git stores it.
 
     A folder's digest is that of the lines which `sha256sum` prints for its files, in order of name.
     `lf` undoes all CRLF line ends, and not only those that a checkout made.
     """
-    if content and (path.is_dir() or pointed(path)):
-        raise CannotTell(f"{path.name}: a content digest needs the file itself, not a folder or a Git LFS pointer.")
     files = members(path)
-    converted = set(files) if lf else _converted(path, files)
+    crlf = set(files) if lf else converted(path, files)
 
     def stored(file: Path) -> str:
-        return pointed(file) or file_digest(file, lf=file in converted, content=content)
+        return pointed(file) or file_digest(file, lf=file in crlf)
 
     if not path.is_dir():
-        return f"{'content-' * content}sha256:{stored(path)}"
+        return f"sha256:{stored(path)}"
     names = [unicodedata.normalize("NFC", file.relative_to(path).as_posix()) for file in files]
     lines = sorted(zip(map(os.fsencode, names), in_threads(stored, files), strict=True))
     listed = b"".join(b"%s  %s\n" % (digest.encode(), name.replace(b"\n", b"\0")) for name, digest in lines)
@@ -96,22 +87,6 @@ def lfs_object(data: bytes) -> str | None:
 
 def pointed(path: Path) -> str | None:
     return lfs_object(path.read_bytes()) if path.is_file() and path.stat().st_size < POINTER_BYTES else None
-
-
-def skip_header(stream: BinaryIO) -> list[int] | None:
-    """Move past the header. For an f32pack file, also give each block's offset and the end of the last."""
-    if stream.read(len(PACK)) != PACK:
-        stream.seek(0)
-        stream.readline()
-        return None
-    stream.seek(16 + int.from_bytes(stream.read(8)[4:], "little"))
-    count, size = int.from_bytes(stream.read(4), "little"), os.fstat(stream.fileno()).st_size
-    table = stream.read(min(8 * (count + 1), size))
-    offsets = [int.from_bytes(table[start : start + 8], "little") for start in range(0, len(table), 8)]
-    if len(offsets) != count + 1 or offsets[-1] != size or offsets != sorted(offsets):
-        raise GateError(f"{stream.name}: the f32pack file is truncated or damaged. Generate it again.")
-    stream.seek(offsets[0])
-    return offsets
 
 
 def in_threads(digest: Callable[[Path], str], files: Iterable[Path]) -> list[str]:
@@ -142,13 +117,12 @@ def prefetched(paths: Iterable[Path]) -> Iterator[None]:
 
 
 @cache
-def _hash(path: Path, _stamp: tuple[int, ...], lf: bool, content: bool) -> str:
+def _hash(path: Path, _stamp: tuple[int, ...], lf: bool, start: int) -> str:
     import hashlib
 
     digest = hashlib.sha256()
     with path.open("rb") as stream:
-        if content:
-            skip_header(stream)
+        stream.seek(start)
         while chunk := stream.read(_CHUNK):
             digest.update((chunk + stream.readline()).replace(b"\r\n", b"\n") if lf else chunk)
     return digest.hexdigest()
@@ -160,7 +134,7 @@ def _has_crlf(path: Path) -> bool:
         return b"\0" not in stream.peek()[:8000] and stream.readline(64 * _CHUNK).endswith(b"\r\n")
 
 
-def _converted(path: Path, files: list[Path]) -> set[Path]:
+def converted(path: Path, files: list[Path]) -> set[Path]:
     """The files that git stores with LF and has checked out with CRLF."""
     suspects = [file for file in files if file.is_file() and _has_crlf(file)]
     if not suspects:

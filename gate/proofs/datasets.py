@@ -9,6 +9,7 @@ from gate.errors import NotComparable, listing
 from gate.formats.json_file import read_json
 from gate.git import digests
 from gate.paths import confine, shown
+from gate.proofs.content import content_digest, content_pin
 from gate.proofs.models import bare
 
 
@@ -27,13 +28,14 @@ class _Plan(Struct):
 
 def verify_pins(pins: Mapping[str, str], root: Path, label: str) -> str:
     for name, pinned in pins.items():
-        path, content = root / name, pinned.startswith("content-")
+        path = root / name
+        pin = content_pin if pinned.startswith("content-") else digests.pin
         confine([path], root)
         if not path.exists():
             raise NotComparable(f"{name} is pinned as {pinned}, but it is not here. Fetch it before the gate runs.")
         confine((file for file in digests.members(path) if file.is_symlink()), root)
-        found = digests.pin(path, content=content)
-        if found != pinned.lower() and digests.pin(path, content=content, lf=True) != pinned.lower():
+        found = pin(path)
+        if found != pinned.lower() and pin(path, lf=True) != pinned.lower():
             raise NotComparable(
                 f"{name} is not the pinned data: expected {pinned}, found {found}. Restore it; or pin what "
                 f"`suregate digest` prints, in a pull request with the label `{label}`."
@@ -49,8 +51,8 @@ def verify_planned(plan: Path, split: Path, root: Path) -> str:
             f"{shown(plan, root)} pins no digest for {split.name}. Before training, put what `suregate digest "
             f'--content` prints under `dataset.fresh_test.digest` or `dataset.digests["{split.name}"]`.'
         )
-    found = digests.pin(split, content=True)
-    if bare(found) != bare(planned) and not digests.matches(split, bare(planned), content=True):
+    found = content_pin(split)
+    if bare(planned) not in (content_digest(split), content_digest(split, lf=True)):
         raise NotComparable(
             f"{shown(split, root)} is not the split that {shown(plan, root)} pins: expected the content digest "
             f"{bare(planned)}, found {bare(found)}. Generate the planned split, and predict on it."

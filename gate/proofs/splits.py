@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from gate.formats.pack import block_offsets
 from gate.git import digests
 
 SKETCHED = 64
@@ -49,10 +50,10 @@ def _rows(file: Path) -> Iterator[bytes]:
         yield (digests.pointed(file) or digests.file_digest(file)).encode()
         return
     with file.open("rb") as stream:
-        offsets = digests.skip_header(stream)
-        if offsets:
+        if offsets := block_offsets(file):
+            stream.seek(offsets[0])
             yield from (stream.read(end - start) for start, end in pairwise(offsets))
             return
-        if suffix not in _HEADED:
-            stream.seek(0)
+        if suffix in _HEADED:
+            stream.readline()
         yield from filter(None, map(bytes.strip, stream))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from gate.errors import GateError
 from gate.git import digests
+from gate.proofs.content import content_digest, content_pin
 
 DATA = b'{"q": 1}\n{"q": 2}\n'
 WINDOWS = b"q\r\n1\r\n"
@@ -97,20 +98,18 @@ def test_a_link_out_of_a_pinned_folder_is_refused(project):
 
 def test_the_content_digest_ignores_the_header(folder):
     folder.write({"a.ndjson": b'{"commit": 1}\n' + DATA, "b.ndjson": b'{"commit": 22}\n' + DATA})
-    assert {digests.pin(folder.root / name, content=True) for name in ("a.ndjson", "b.ndjson")} == {
-        "content-" + sha(DATA)
-    }
+    assert {content_pin(folder.root / name) for name in ("a.ndjson", "b.ndjson")} == {"content-" + sha(DATA)}
 
 
 def test_the_recorded_digests_of_a_full_split(shared, tmp_path):
     path = tmp_path / "test.f32pack"
     path.write_bytes(lzma.decompress((shared / "tma/seed201-test.f32pack.xz").read_bytes()))
     assert digests.file_digest(path) == "e03b7aab15d592d26a5c1561000e932cb53ae334cb1ddea3d9e187437667f8c1"
-    assert digests.content_digest(path) == "cd2f30611a7d8441af6dd1b7414653ac03d94dc37aca52e986579c31263ee2af"
+    assert content_digest(path) == "cd2f30611a7d8441af6dd1b7414653ac03d94dc37aca52e986579c31263ee2af"
     with path.open("r+b") as stream:
         stream.truncate(1_000_000)
-    with pytest.raises(GateError, match="truncated"):
-        digests.content_digest(path)
+    with pytest.raises(GateError, match="cut short"):
+        content_digest(path)
     path.unlink()
 
 
