@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from gate.errors import GateError, NotComparable, listing
 from gate.items.lookup import Table
 from gate.sources.located import Source
-from gate.stats.sequential import boundary, looks
-from gate.stats.sequential.betting import Betting
-from gate.stats.sequential.looks import Scores, Signal, Test
+from gate.stats.sequential import looks
+from gate.stats.sequential.looks import Scores
+from gate.stats.sequential.stopping import Signal, StoppingRule
 from gate.verdict import Outcome
 from gate.watch import figures, two_arms
 from gate.watch.lineup import Lineup, line_up
@@ -59,8 +59,8 @@ def _decide(lineup: Lineup, names: tuple[str, str], metric: str, options: WatchO
 
     rounds = min(done, budget // size) if budget else done
     test, scores = _test(lineup, budget, options), _first(lineup.tasks, rounds)
-    signal = looks.look(test, scores, options.margin)
-    if lineup.as_filed and looks.look(test, _first(lineup.as_filed, rounds), options.margin) != signal:
+    signal = test.look(scores)
+    if lineup.as_filed and test.look(_first(lineup.as_filed, rounds)) != signal:
         signal = Signal.FUTILE if rounds * size == budget else Signal.CONTINUE
     decision, reason = DECISIONS[signal], _reason(signal, names, rounds * size, options)
     if signal is Signal.BETTER and size > 1 and (task := next(_dropped_tasks(lineup, options), None)):
@@ -75,7 +75,7 @@ def _decide(lineup: Lineup, names: tuple[str, str], metric: str, options: WatchO
         _answer(decision, reason, options),
         n=rounds * size,
         method=test.method,
-        error_rate=test.error() if isinstance(test, boundary.Boundary) else None,
+        error_rate=test.error(),
         arms=tuple(figures.arm(*arm, metric, options) for arm in zip(names, scores[:2], lineup.unscored, strict=True)),
         notes=tuple(notes),
         **figures.difference(scores, signal, options),
@@ -83,10 +83,9 @@ def _decide(lineup: Lineup, names: tuple[str, str], metric: str, options: WatchO
     return replace(found, **figures.replayed(test, lineup, rounds, options)) if options.replay else found
 
 
-def _test(lineup: Lineup, budget: int | None, options: WatchOptions) -> Test:
-    if budget and budget <= boundary.LIMIT and lineup.single and not options.partial and not options.margin:
-        return boundary.boundary(options.alpha, budget, lineup.paired)
-    return Betting(options.alpha, budget)
+def _test(lineup: Lineup, budget: int | None, options: WatchOptions) -> StoppingRule:
+    binary = lineup.single and not options.partial and not options.margin
+    return StoppingRule(alpha=options.alpha, margin=options.margin, max_n=budget, binary=binary, paired=lineup.paired)
 
 
 def _first(tasks: Mapping[str, Scores], rounds: int) -> Scores:
@@ -94,9 +93,9 @@ def _first(tasks: Mapping[str, Scores], rounds: int) -> Scores:
 
 
 def _dropped_tasks(lineup: Lineup, options: WatchOptions) -> Iterator[str]:
-    test = Betting(options.alpha / len(lineup.tasks))
+    test = StoppingRule(alpha=options.alpha / len(lineup.tasks), margin=options.margin)
     for name, task in lineup.tasks.items():
-        if looks.look(test, task.first(task.pairs), options.margin) is Signal.WORSE:
+        if test.look(task.first(task.pairs)) is Signal.WORSE:
             yield name
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from gate.errors import GateError
 from gate.stats.distributions import Floats
-from gate.stats.sequential import looks
 from gate.stats.sequential.betting import Betting
-from gate.stats.sequential.looks import Scores, Signal, Test
+from gate.stats.sequential.looks import Scores
+from gate.stats.sequential.stopping import Signal, StoppingRule
 from gate.verdict import Arm
 from gate.watch.lineup import Lineup
 from gate.watch.look_record import WatchOptions
@@ -47,11 +47,11 @@ def arm(name: str, scores: Floats, unscored: int, metric: str, options: WatchOpt
     )
 
 
-def replayed(test: Test, lineup: Lineup, rounds: int, options: WatchOptions) -> dict[str, Any]:
+def replayed(test: StoppingRule, lineup: Lineup, rounds: int, options: WatchOptions) -> dict[str, Any]:
     if (pairs := rounds * len(lineup.tasks) * max(options.trials, 100)) > REPLAYED_PAIRS:
         raise GateError(f"--replay takes at most {REPLAYED_PAIRS:,} pairs, not {pairs:,}. Lower --trials or --max-n.")
     tasks = list(lineup.tasks.values())
-    at, signals = looks.replay(test, tasks, options.margin, rounds=rounds, paired=lineup.paired, trials=options.trials)
+    at, signals = test.replay(tasks, rounds=rounds, trials=options.trials)
     decided = np.sort(at[(signals == Signal.BETTER) | (signals == Signal.WORSE)]).tolist()
     median, p90 = (decided[(len(decided) * share - 1) // 100] if decided else None for share in (50, 90))
     return {

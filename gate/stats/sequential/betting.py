@@ -6,7 +6,7 @@ inequality). The average is over a Beta(3/2, 3/2) law of shares, so no effect si
 Fixed shares also make the wealth independent of the order of the differences.
 """
 
-from math import log
+from math import log, sqrt
 
 import numpy as np
 from msgspec import Struct
@@ -34,6 +34,13 @@ class Betting(Struct, frozen=True):
     @property
     def method(self) -> str:
         return "betting test"
+
+    @property
+    def final_z(self) -> float:
+        return sqrt(2 * log(2 / self.alpha))
+
+    def error(self, null: float) -> None:
+        return None
 
     def now(self, scores: Floats, others: Floats, null: float) -> int:
         logs = _log_wealth(*_tally(scores, others), null)

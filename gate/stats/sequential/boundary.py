@@ -15,7 +15,7 @@ from math import ceil, log, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from gate.stats.distributions import Floats, binomial_pmf
+from gate.stats.distributions import Floats, binomial_pmf, critical_z
 
 LIMIT = 2_000
 """The largest budget: the work grows as its 2.5th power."""
@@ -36,6 +36,7 @@ class Boundary:
 
     def __init__(self, alpha: float, max_n: int, *, paired: bool) -> None:
         self.paired, self.method = paired, "exact boundary"
+        self.max_n, self.final_z = max_n, critical_z(alpha) + 0.55
         self.wins = np.full((max_n + 1, max_n * (2 - paired) + 1), max_n + 1, np.int16)
         for n, (leads, errors) in enumerate(_spend(alpha, max_n, paired), start=1):
             self.wins[n, : len(leads)], self.errors = leads, errors
@@ -60,7 +61,7 @@ class Boundary:
         cells = totals + np.arange(1, scores.shape[1] + 1) * self.wins.shape[1]
         return np.asarray((leads >= self.wins.take(cells)).astype(np.int8) - (leads < self.hopes.take(cells)))
 
-    def error(self) -> float:
+    def error(self, null: float = 0) -> float:
         """The chance of calling one given arm better when the two are equal, at the least favourable rate."""
         size = len(self.errors) - 1
         rates = np.sin(np.linspace(0, np.pi / 2, 201)) ** 2

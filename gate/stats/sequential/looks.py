@@ -1,7 +1,6 @@
-"""Two one-sided sequential tests make one decision: at one look, or along random orderings of recorded scores."""
+"""What a sequential test looks at, and what it answers."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from math import log
 from typing import NamedTuple, Protocol
 
@@ -12,8 +11,6 @@ from gate.stats.distributions import Floats, log_choose
 
 Indices = NDArray[np.intp]
 
-_CELLS = 1 << 20
-
 
 class Test(Protocol):
     """Whether the mean of scores - others is above a null: 1 shown, 0 open, -1 out of reach within the budget."""
@@ -21,18 +18,21 @@ class Test(Protocol):
     @property
     def method(self) -> str: ...
 
+    @property
+    def max_n(self) -> int | None: ...
+
+    @property
+    def final_z(self) -> float:
+        """About how many standard errors above the null decide at the end of the budget."""
+
+    def error(self, null: float) -> float | None:
+        """The largest chance of a 1 when the mean is the null, if it is known exactly."""
+
     def now(self, scores: Floats, others: Floats, null: float) -> int:
         """After all the pairs."""
 
     def along(self, scores: Floats, others: Floats, null: float) -> NDArray[np.int8]:
         """After each pair, for a run in each row."""
-
-
-class Signal(IntEnum):
-    CONTINUE = 0
-    BETTER = 1
-    WORSE = 2
-    FUTILE = 3
 
 
 class Scores(NamedTuple):
@@ -51,42 +51,6 @@ class Scores(NamedTuple):
 
     def take(self, own: Indices | slice, other: Indices | slice) -> "Scores":
         return Scores(self.candidate[own], self.baseline[other], self.hopeful[other])
-
-
-def look(test: Test, scores: Scores, margin: float) -> Signal:
-    up, down = test.now(scores.candidate, scores.hopeful, -margin), test.now(scores.baseline, scores.candidate, margin)
-    return Signal(int(_signals(np.array(up), np.array(down))))
-
-
-def stops(test: Test, runs: Scores, margin: float, *, every: int = 1) -> tuple[Indices, Indices]:
-    """The n at which the run in each row ends, and its signal there, with a look after `every` pairs."""
-    up, down = test.along(runs.candidate, runs.hopeful, -margin), test.along(runs.baseline, runs.candidate, margin)
-    up, down = up[:, every - 1 :: every], down[:, every - 1 :: every]
-    ended = (up > 0) | (down > 0) | (up + down == -2)
-    ended[:, -1] = True
-    first, rows = ended.argmax(axis=1), np.arange(len(ended))
-    return (first + 1) * every, _signals(up[rows, first], down[rows, first])
-
-
-def replay(
-    test: Test, tasks: Sequence[Scores], margin: float, *, rounds: int, paired: bool, trials: int
-) -> tuple[Indices, Indices]:
-    """`stops` over seeded random orderings. A round takes one item of each task."""
-    random = np.random.default_rng(0)
-
-    def draw(size: int, count: int) -> Indices:
-        if size > 8 * rounds:
-            return np.array([random.choice(size, rounds, replace=False) for _ in range(count)])
-        return random.permuted(np.tile(np.arange(size), (count, 1)), axis=1)[:, :rounds]
-
-    def shuffled(task: Scores, count: int) -> Scores:
-        own = draw(len(task.candidate), count)
-        return task.take(own, own if paired else draw(len(task.baseline), count))
-
-    batch = max(_CELLS // (rounds * len(tasks)), 64)
-    counts = [min(batch, trials - done) for done in range(0, trials, batch)]
-    found = [stops(test, in_rounds([shuffled(task, n) for task in tasks]), margin, every=len(tasks)) for n in counts]
-    return np.concatenate([at for at, _ in found]), np.concatenate([signals for _, signals in found])
 
 
 def in_rounds(tasks: Sequence[Scores]) -> Scores:
@@ -110,7 +74,3 @@ def looks_sorted(tasks: Sequence[Floats]) -> bool:
             ways = [log_choose(k - 1, a - 1) + log_choose(n - k - 1, b - 1) for a, b in splits if a <= k and b <= n - k]
             evidence += log_choose(n, k) - np.logaddexp.reduce(ways) - log(runs * (runs - 1))
     return bool(evidence > log(1000))
-
-
-def _signals(up: NDArray[np.int8], down: NDArray[np.int8]) -> Indices:
-    return np.select([down > 0, up > 0, up + down == -2], [Signal.WORSE, Signal.BETTER, Signal.FUTILE])

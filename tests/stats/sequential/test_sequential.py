@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from benchmarks.calibration import sequential as calibration
 from gate.stats.sequential.betting import SHARES, WEIGHTS, Betting
 from gate.stats.sequential.boundary import boundary
-from gate.stats.sequential.looks import Scores, Signal, in_rounds, look, looks_sorted, replay, stops
+from gate.stats.sequential.looks import Scores, in_rounds, looks_sorted
+from gate.stats.sequential.stopping import Signal, StoppingRule
+
+OPEN = StoppingRule(alpha=0.05)
 
 
 def scores(new, old):
@@ -20,7 +23,7 @@ def scores(new, old):
 @pytest.mark.parametrize("alpha", calibration.ALPHAS)
 def test_release_gate_equal_arms_are_told_apart_at_most_alpha_of_the_time(alpha, rate):
     """20,000 runs of 600 episodes, with a look after each."""
-    errors = calibration.null_errors(Betting(alpha), rate)
+    errors = calibration.null_errors(StoppingRule(alpha=alpha), rate)
     assert min(errors) > 0
     assert max(errors) <= alpha / 2
 
@@ -28,7 +31,7 @@ def test_release_gate_equal_arms_are_told_apart_at_most_alpha_of_the_time(alpha,
 @pytest.mark.parametrize("alpha", calibration.ALPHAS)
 def test_release_gate_the_boundary_errs_as_often_as_it_says(alpha):
     """It spends nearly all of alpha, so a simulation can only match the exact figure, to within its own noise."""
-    test = boundary(alpha, calibration.LENGTH, False)
+    test = calibration.budgeted(calibration.LENGTH, alpha=alpha)
     assert test.error() <= alpha / 2
     for rate in calibration.NULL_RATES:
         assert sum(calibration.null_errors(test, rate)) == pytest.approx(
@@ -52,7 +55,7 @@ def test_a_candidate_that_is_no_better_wins_at_most_half_of_alpha(alpha, max_n, 
 def test_the_paired_error_is_exact_for_pairs_that_never_agree():
     new = np.array(list(product([0, 1], repeat=14)))
     test = boundary(0.05, 14, True)
-    wins = np.mean(stops(test, scores(new, 1 - new), 0)[1] == Signal.BETTER)
+    wins = np.mean(calibration.budgeted(14, paired=True).stops(scores(new, 1 - new))[1] == Signal.BETTER)
     assert wins == pytest.approx(test.errors[-1])
     assert 0.015 < wins <= 0.025
 
@@ -92,14 +95,20 @@ def test_a_look_at_the_boundary_is_the_last_step_along_it(paired):
     assert looks == test.along(new[None], old[None], 0)[0].tolist() and (looks[0], looks[-1]) == (0, 1)
 
 
-@given(st.integers(0, 1000), st.sampled_from([0, 0.1]), st.sampled_from([None, 40]))
-def test_a_replay_stops_where_single_looks_would(seed, margin, max_n):
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([(0, None), (0.1, None), (None, 0.4), (0.1, 0.4)]),
+    st.sampled_from([None, 40]),
+    st.fixed_dictionaries(dict.fromkeys(["futility", "binary", "paired"], st.booleans())),
+)
+def test_a_replay_stops_where_single_looks_would(seed, asked, max_n, design):
     random = np.random.default_rng(seed)
-    run = scores(random.random(40) ** random.choice([0.2, 1, 5]), random.random(40) < 0.5)
-    test = Betting(0.1, max_n)
-    looks = [(n, look(test, run.first(n), margin)) for n in range(1, 41)]
+    new = random.random(40) ** random.choice([0.2, 1, 5])
+    run = scores(new.round() if design["binary"] else new, random.random(40) < 0.5)
+    rule = StoppingRule(alpha=0.1, margin=asked[0], floor=asked[1], max_n=max_n, **design)
+    looks = [(n, rule.look(run.first(n))) for n in range(1, 41)]
     expected = next((each for each in looks if each[1]), looks[-1])
-    at, signals = stops(test, Scores(*(arm[None] for arm in run)), margin)
+    at, signals = rule.stops(Scores(*(arm[None] for arm in run)))
     assert (at[0], signals[0]) == expected
 
 
@@ -121,7 +130,7 @@ def test_a_replay_keeps_pairs_together():
     old = np.arange(60) % 2
     task = scores(np.maximum(old, np.arange(60) < 20), old)
     shares = [
-        np.mean(replay(Betting(0.05), [task], 0, rounds=60, paired=paired, trials=200)[1] == Signal.BETTER)
+        np.mean(StoppingRule(alpha=0.05, paired=paired).replay([task], rounds=60, trials=200)[1] == Signal.BETTER)
         for paired in (True, False)
     ]
     assert shares[0] == 1
@@ -143,7 +152,7 @@ def test_sorted_scores_are_noticed_and_random_ones_are_not():
 def test_tasks_are_taken_in_turn_and_looked_at_after_whole_rounds():
     wins, ties = scores(np.ones(40), np.zeros(40)), scores(np.full(40, 0.5), np.full(40, 0.5))
     assert in_rounds([wins, ties]).candidate[:4].tolist() == [1, 0.5, 1, 0.5]
-    at, signals = replay(Betting(0.05), [wins, ties, ties], 0, rounds=40, paired=False, trials=70)
+    at, signals = OPEN.replay([wins, ties, ties], rounds=40, trials=70)
     assert (at.tolist(), set(signals)) == ([3 * 8] * 70, {Signal.BETTER})
 
 
@@ -151,7 +160,7 @@ def test_tasks_are_taken_in_turn_and_looked_at_after_whole_rounds():
 def test_a_replay_draws_no_item_twice(size):
     """Eight wins decide, and there are seven."""
     task = scores(np.arange(size) < 7, np.zeros(size))
-    assert not replay(Betting(0.05), [task], 0, rounds=40, paired=False, trials=3000)[1].any()
+    assert not OPEN.replay([task], rounds=40, trials=3000)[1].any()
 
 
 def test_arms_have_as_many_pairs_as_the_shorter_has_items():
