@@ -3,88 +3,108 @@ description: Gate a merge on noisy evaluation results, with intervals, provenanc
 
 inputs:
   results:
-    description: Result files to compare, a glob a line. `NAME=GLOB` names an arm.
-  baseline:
-    description: The arm that every other arm is compared with.
-  baseline-ref:
-    description: Take the baseline from the same result files at this commit.
-  covers:
-    description: With `baseline-ref`, the paths whose change makes committed results stale, one a line.
-  min-lower-bound:
-    description: A floor that each candidate's whole interval must clear, such as 0.6.
-  noninferiority-margin:
-    description: Pass only when a drop of this size is ruled out, such as 0.02.
-  tolerance:
-    description: Without a margin, an undecided comparison passes once a drop of this size is ruled out. Default 0.05.
-  alpha:
-    description: The two-sided error rate. Default 0.05.
-  test:
-    description: The test for unpaired rates, `fisher` (default), `barnard` or `boschloo`.
-  correction:
-    description: The correction for several candidates, `bonferroni` (default), `holm` or `none`.
-  interval:
-    description: The interval of each rate, `wilson` (default), `jeffreys` or `clopper-pearson`.
-  metric:
-    description: The metric to compare. Default is the files' first.
-  statistic:
-    description: One of `rate`, `mean`, `median` or `pNN`. Default follows from the metric.
-  lower-is-better:
-    description: Set `true` for errors, costs and the like. Default is `true` only for timing formats.
-  paired:
-    description: Set `true` to refuse arms whose items cannot be paired.
-  unpaired:
-    description: Set `true` to ignore item ids.
-  assume-aligned:
-    description: Set `true` to pair items by position, where the files hold no ids.
-  common-items:
-    description: Set `true` to compare only the items that the arms share.
-  cluster:
-    description: A column that names a larger unit than the item, such as a scene or a session.
-  unscored:
-    description: Count unscored items as failures (`fail`) or leave them out (`drop`).
-  by-task:
-    description: Set `true` to report every task.
-  adapter:
-    description: The format of the result files. Default is to recognise it by content.
-  map:
-    description: Which column holds what, a `FIELD=COLUMN` a line.
-  manifests:
-    description: Run manifests to check for confounds, a glob a line.
-  expect-change:
-    description: Manifest fields that are meant to differ, one a line.
-  plan:
-    description: A pre-registered plan that the comparison must follow.
-  config:
-    description: The gate file. Default `.github/gate.yml`.
-  preset:
-    description: A packaged gate file, `tma`.
-  gate:
-    description: The gate to run. Default is all of them, in order.
-  source:
-    description: The folder that holds the evidence. Default is the one that `.github/eval-source` names.
-  truth:
-    description: The truth file, for the `tma` preset.
-  require-review:
-    description: Set `true` to demand a review from each of the gate's specialities.
-  fail-on-inconclusive:
-    description: Set `true` or `false`. Default is to fail when a stated requirement is open, and otherwise to warn.
-  fail-on-underpowered:
-    description: Another name for `fail-on-inconclusive`.
-  fail-on-not-comparable:
-    description: Set `false` to warn instead of failing. Default `true`.
+    description: "Result files to compare, a glob a line. `NAME=GLOB` names an arm."
   working-directory:
-    description: The folder that the other paths start from, such as a checkout's `path`. Default is the workspace.
+    description: "The folder that the other paths start from, if not the workspace."
   out:
-    description: A folder in which to store `verdict.json` and `manifest.json`.
+    description: "A folder in which to store `verdict.json` and `manifest.json`."
   comment:
-    description: Whether to comment on the pull request. Default `true`.
+    description: "Whether to comment on the pull request. Default `true`."
     default: "true"
   comment-key:
-    description: Tells apart the comments of one step. Default is the job's matrix values.
-    default: ${{ toJSON(matrix) }}
+    description: "Tells apart the comments of one step. Default is the job's matrix."
+    default: "${{ toJSON(matrix) }}"
   token:
-    description: The token for the comment and for a queued pull request's labels. Default is the job's own.
-    default: ${{ github.token }}
+    description: "The token for GitHub's API. Default is the job's own."
+    default: "${{ github.token }}"
+  baseline:
+    description: "The arm that every other one is compared with."
+  baseline-ref:
+    description: "Take the baseline from the same files at this commit."
+  tolerance:
+    description: "Without a margin, a pass must rule out a drop this large. Default `0.05`."
+  noninferiority-margin:
+    description: "Gate on this margin alone, so that a significant drop within it passes."
+  min-lower-bound:
+    description: "Each candidate's interval must lie above this."
+  test:
+    description: "The exact test for unpaired rates. One of `fisher`, `barnard`, `boschloo`. Default `fisher`."
+  correction:
+    description: "The correction for several candidates. One of `bonferroni`, `holm`, `none`. Default `bonferroni`."
+  interval:
+    description: "The interval shown for each rate. One of `wilson`, `jeffreys`, `clopper-pearson`. Default `wilson`."
+  metric:
+    description: "The metric to compare, if not the files' own."
+  statistic:
+    description: "One of rate, mean, median or a percentile such as p90, if not the rate or the mean."
+  lower-is-better:
+    description: "Which way the metric is better. `true` or `false`."
+  paired:
+    description: "Refuse arms that cannot be paired. Equal ids are paired without it. `true` or `false`."
+  unpaired:
+    description: "Compare the arms as independent samples, whatever their ids. `true` or `false`."
+  assume-aligned:
+    description: "Pair items that have no ids by their place in the task. `true` or `false`."
+  common-items:
+    description: "Compare only the items and tasks that both arms have. `true` or `false`."
+  cluster:
+    description: "The independent unit, such as a training run or a scene."
+  unscored:
+    description: "Count unscored items as failures in every arm, or leave them out. One of `fail`, `drop`."
+  by-task:
+    description: "Show every arm's result on every task. `true` or `false`."
+  plan:
+    description: "Hold the comparison to a plan from `suregate plan --out`."
+  adapter:
+    description: "The files' format, if their content does not show it."
+  map:
+    description: "Name a table's columns: success=passed,arm=model. One a line."
+  alpha:
+    description: "The two-sided error rate. Default `0.05`."
+  covers:
+    description: "A path whose change makes the results stale. One a line."
+  manifests:
+    description: "Training manifests; confounded arms are refused. One a line."
+  expect-change:
+    description: "A manifest field that is meant to differ. One a line."
+  datasets:
+    description: "Data to pin, with the digest that `suregate digest` prints. One a line."
+  clean-tree:
+    description: "Refuse a working tree with uncommitted changes. `true` or `false`."
+  same-rows:
+    description: "Refuse arms that do not all have the same items. `true` or `false`."
+  models:
+    description: "Model manifests, each with the commit that trained it."
+  decision:
+    description: "A file that was committed before the models were trained."
+  split-plan:
+    description: "Like the decision, and it pins the split's content."
+  split:
+    description: "The test data, if not the only pinned dataset."
+  single-use:
+    description: "Let each test split decide once. `true` or `false`."
+  reviewers:
+    description: "A speciality of the review panel. One a line."
+  require-review:
+    description: "Hold back a pass until every speciality has reviewed. `true` or `false`."
+  change-label:
+    description: "The label that accepts an edit of the gate, if not `gate-change`."
+  fail-on-inconclusive:
+    description: "Fail the step on every inconclusive verdict, or on none, in place of the rule. `true` or `false`."
+  fail-on-not-comparable:
+    description: "Fail the step if the arms are not comparable. Default `true`. `true` or `false`."
+  gate:
+    description: "The gate to run, if not all of them in order."
+  config:
+    description: "The gate file, if not .github/gate.yml."
+  preset:
+    description: "A packaged gate file: tma."
+  source:
+    description: "The folder that holds the evidence."
+  truth:
+    description: "TMA: the truth file, if it is not in the source."
+  fail-on-underpowered:
+    description: "Another name for `fail-on-inconclusive`."
 
 outputs:
   verdict:

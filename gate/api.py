@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec import structs
 
-from gate import pipeline, verdict
+from gate import engine, verdict
 from gate.errors import GateError
-from gate.spec.options import CompareOptions, RunOptions, parse
+from gate.session import Context
+from gate.spec import ask
 
 Place = str | os.PathLike[str]
 
@@ -40,21 +41,18 @@ def compare(results: Any, *, out: Place | None = None, **options: Any) -> Verdic
     """Compare the arms in result files or data frames. Bad usage or input raises `GateError`.
 
     results: a path or glob, a list of them, a data frame, or a mapping from arm names to paths or to data frames.
-    options: the flags of `suregate compare`, as the fields of `gate.spec.options.CompareOptions`.
+    options: the flags of `suregate compare`, with underscores.
     """
     patterns = _patterns(results)
-    frames = results if patterns is None else None
-    return _shown(
-        pipeline.compare(patterns or (), parse(CompareOptions, _plain(options)), _context(out), frames=frames)
-    )
+    return _answer(ask.to_compare(patterns or (), _plain(options), frames=results if patterns is None else None), out)
 
 
 def run(gate: str | None = None, *, out: Place | None = None, **options: Any) -> Verdict:
     """Run one gate of a gate file, or all of them. Bad usage or input raises `GateError`.
 
-    options: the flags of `suregate run`, as the fields of `gate.spec.options.RunOptions`.
+    options: the flags of `suregate run`, with underscores.
     """
-    return _shown(pipeline.run(parse(RunOptions, _plain({"gate": gate, **options})), _context(out)))
+    return _answer(ask.to_run(_plain({"gate": gate, **options})), out)
 
 
 def _patterns(results: object) -> list[str] | None:
@@ -80,18 +78,13 @@ def _named(arm: str, globs: list[str] | None) -> list[str]:
 
 def _plain(value: Any) -> Any:
     """Paths as text, and numpy's scalars as Python's."""
-    if isinstance(value, dict):
-        given = value.get("map")
-        pairs = {"map": [f"{name}={column}" for name, column in given.items()]} if isinstance(given, Mapping) else {}
-        return {name: _plain(entry) for name, entry in (value | pairs).items()}
+    if isinstance(value, Mapping):
+        return {_plain(name): _plain(entry) for name, entry in value.items()}
     if isinstance(value, list | tuple):
         return tuple(map(_plain, value))
     return os.fspath(value) if isinstance(value, os.PathLike) else value.item() if hasattr(value, "item") else value
 
 
-def _context(out: Place | None) -> pipeline.Context:
-    return pipeline.Context(root=Path.cwd(), out=None if out is None else Path(out))
-
-
-def _shown(found: verdict.Verdict) -> Verdict:
+def _answer(asked: ask.Ask, out: Place | None) -> Verdict:
+    found = engine.run(asked, Context(root=Path.cwd(), out=None if out is None else Path(out)))
     return Verdict(**structs.asdict(found))

@@ -12,6 +12,10 @@ class GateError(Exception):
 class NotComparable(Exception):
     """The evidence rules out a judgement: exit 3. The message names what was found and the fix."""
 
+    def __init__(self, message: str, *, proof: str = "comparable") -> None:
+        super().__init__(message)
+        self.proof = proof
+
 
 def listing(names: Iterable[object], *, most: int = LISTED) -> str:
     """Names joined for a message, cut short when there are many."""

@@ -6,8 +6,9 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError
-from gate.spec.gate import Alpha, Test
-from gate.spec.options import Correction, parse
+from gate.spec.comparison import Correction
+from gate.spec.fields import Alpha, Test
+from gate.spec.options import parse
 from gate.stats.power.chances import MOST, Rule
 from gate.stats.power.design import Design
 from gate.stats.rates import unconditional

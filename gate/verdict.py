@@ -1,5 +1,6 @@
 """The verdict record: what `verdict.json` stores and every report renders."""
 
+import math
 from enum import StrEnum
 from typing import Literal
 
@@ -204,3 +205,7 @@ class Verdict(Record, frozen=True, kw_only=True):
     command: tuple[str, ...] = ()
     """Arguments to `suregate` that reproduce this verdict."""
     diagnostic: bool = False
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from gate import pipeline
+from gate import engine
 from gate.git.change import Change
-from gate.spec.options import CompareOptions, RunOptions
+from gate.session import Context
+from gate.spec.ask import to_compare, to_run
 
 FLOOR = {"name": "floor", "arm": "candidate", "statistic": "rate", "above": 0.5}
 
@@ -62,13 +63,13 @@ class Project:
         return Project(target)
 
     def run(self, change=None, out=None, **options):
-        return pipeline.run(RunOptions(**options), self._context(change, out))
+        return engine.run(to_run(options), self._context(change, out))
 
     def compare(self, *results, change=None, out=None, **options):
-        return pipeline.compare(results, CompareOptions(**options), self._context(change, out))
+        return engine.run(to_compare(results, options), self._context(change, out))
 
     def _context(self, change, out):
-        return pipeline.Context(root=self.root, out=out and self.root / out, change=change)
+        return Context(root=self.root, out=out and self.root / out, change=change)
 
     @staticmethod
     def results(successes, n=100, *, first=0):

@@ -1,9 +1,13 @@
 """Small generated inputs on which a gate easily goes wrong, through the command."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from gate.cli.main import suregate as commands
 
 CASES = Path(__file__).parent / "cases"
 ROWS = list(csv.DictReader((CASES / "cases.tsv").read_text().splitlines(), delimiter="\t"))
@@ -37,3 +41,20 @@ def test_case(row, suregate):
     assert EXITS[verdict["verdict"]] == verdict["exit_code"] == done.returncode
     assert SAYS.get(row["name"], ".") in verdict["reason"]
     assert {key: verdict[key] for key in fields} == fields
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["name"])
+def test_the_printed_gate_gives_the_same_answer(row, tmp_path, monkeypatch):
+    def answer(*arguments):
+        done = CliRunner().invoke(commands, [*arguments, "--format", "json"], standalone_mode=False)
+        record = json.loads(done.stdout)
+        return [record[key] for key in ("verdict", "reason", "checks", "required_n", "blocks")]
+
+    monkeypatch.chdir(CASES)
+    flags = ["compare", *row["arguments"].split()]
+    printed = CliRunner().invoke(commands, [*flags, "--print-gate"], standalone_mode=False)
+    if printed.exception:
+        assert answer(*flags)[:2] == ["error", str(printed.exception)]
+        return
+    (tmp_path / "gate.yml").write_text(printed.stdout)
+    assert answer("run", "--config", str(tmp_path / "gate.yml")) == answer(*flags)

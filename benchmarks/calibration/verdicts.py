@@ -10,16 +10,15 @@ from scipy import special
 from benchmarks.calibration.simulation import ALPHA, Random, percent, seeded, table
 from gate.items import ARM, ITEM, TASK, Items, Labels
 from gate.items.metric import Metric
-from gate.judge.comparison import Comparison
-from gate.judge.judged import judge
+from gate.judge.gates import judge_gate
 from gate.measure.item_evidence import ItemEvidence
+from gate.spec.comparison import Comparison
 from gate.spec.gate import Check, Gate
-from gate.spec.options import CompareOptions
 from gate.stats.sample import Floats
 from gate.verdict import Outcome
 
 RUNS = 1000
-TOLERANCE = CompareOptions().tolerance
+TOLERANCE = Comparison().tolerance
 
 
 class Study(NamedTuple):
@@ -71,9 +70,9 @@ class Study(NamedTuple):
 
     def verdicts(self, drop: float, runs: int) -> Counter[Outcome]:
         random = seeded(self.name, drop)
-        options = CompareOptions(baseline="0", cluster="run" if self.runs else None, statistic=self.statistic)
+        options = Comparison(baseline="0", cluster="run" if self.runs else None, statistic=self.statistic)
         evidence = (ItemEvidence(self.items(random, drop)) for _ in range(runs))
-        return Counter(Comparison(each, options).judged().outcome for each in evidence)
+        return Counter(judge_gate("compare", Gate(compare=options), each, alpha=ALPHA).outcome for each in evidence)
 
 
 STUDIES = (
@@ -124,7 +123,7 @@ def gate_row(name: str, on_threshold: set[int]) -> list[str]:
         successes = 1.0 * (special.ndtr(skill) < [[0.85], [0.8]])
         metrics = {"success": successes.ravel(), "time": np.exp(0.5 * speed).ravel()}
         evidence = ItemEvidence(Items(metrics=metrics, labels=labels))
-        found[judge("gate", evidence.resolve(gate), evidence, alpha=ALPHA).outcome] += 1
+        found[judge_gate("gate", evidence.resolve(gate), evidence, alpha=ALPHA).outcome] += 1
     most_passes, most_fails = (ALPHA / 2 if on_threshold else 1), len(on_threshold) * ALPHA / 2
     passes, fails = found[Outcome.PASS] / RUNS, found[Outcome.FAIL] / RUNS
     nominal = [f"{100 * most_passes:g}" if on_threshold else "", f"{100 * most_fails:g}"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gate.cli.options import compare_flags
+from gate.cli.options import compare_flags, format_flag
 from gate.errors import GateError
 from gate.files import write_whole
 
@@ -32,12 +32,7 @@ REPORT = "report.html"
 @click.option("--dataset", metavar="DATASET", help="Add `suregate lint` findings. They never change the exit code.")
 @click.option("--wandb", metavar="[ENTITY/]PROJECT/RUN_ID", help="Log the verdict and the report to this W&B run.")
 @click.option("--wandb-dry-run", is_flag=True, help="Print what --wandb would log, and send nothing.")
-@click.option(
-    "--format",
-    type=click.Choice(["text", "json", "markdown", "junit"], case_sensitive=False),
-    default="text",
-    help="What to print.",
-)
+@format_flag
 @compare_flags
 def command(
     results: tuple[str, ...],

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from gate.cli.options import one_of
+from gate.cli.options import flags
 from gate.reports.escape import plain
+from gate.spec.options import RUN
 
 KEY = "SUREGATE_REVIEW_KEY"
 
@@ -17,10 +18,7 @@ KEY = "SUREGATE_REVIEW_KEY"
 @click.option("--endpoint", required=True, metavar="URL", help="The base URL of an OpenAI-compatible chat API.")
 @click.option("--model", required=True, metavar="NAME", help="The model that reviews.")
 @click.option("--timeout", type=click.FloatRange(0.01, 3600), default=300, show_default=True, help="Seconds a reply.")
-@click.option("--config", type=click.Path(readable=False), help="The gate file.  [default: .github/gate.yml]")
-@one_of("--preset", "tma", help="A packaged gate file, in place of --config.")
-@click.option("--source", type=click.Path(readable=False), metavar="DIR", help="The folder that holds the evidence.")
-@click.option("--truth", type=click.Path(readable=False), help="TMA: the truth file, if it is not in the source.")
+@flags(RUN, "config", "preset", "source", "truth")
 def command(endpoint: str, model: str, timeout: float, **options: Any) -> int:
     """Have a language model review a gate's verdict, once for each speciality, and add a round to review.yml.
 
@@ -31,14 +29,14 @@ def command(endpoint: str, model: str, timeout: float, **options: Any) -> int:
     Example:
       suregate review G1 --endpoint http://localhost:8000/v1 --model my-model
     """
-    from gate.pipeline import Context
-    from gate.pipeline.review import convene
     from gate.review.chat import Chat
-    from gate.spec.options import RunOptions, parse
+    from gate.review.rounds import convene
+    from gate.session import Context
+    from gate.spec.ask import to_run
 
     chat = Chat(endpoint, model, key=os.environ.get(KEY, "").strip(), timeout=timeout)
     code = 0
-    for held in convene(parse(RunOptions, options), Context(root=Path.cwd()), chat):
+    for held in convene(to_run(options), Context(root=Path.cwd()), chat):
         for review in held.reviews:
             click.echo(
                 plain(f"{review.speciality}: {f'no answer, since {review.note}' if review.note else review.decision}")

@@ -1,17 +1,14 @@
 """The folder in which a gate runs. Git is asked each thing once, and only if a proof needs it."""
 
 import os
-import posixpath
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from gate.errors import GateError
 from gate.git import base, log, tree
 from gate.git.change import Change, Push
 from gate.git.repository import FULL_HISTORY, CannotTell, Repository
-from gate.sources import folder, globs
 
 OUTPUTS = frozenset(
     {"verdict", "diagnostic", "manifest", "report", "summary", "junit", "metrics", "curves", "comparison", "bootstrap"}
@@ -96,26 +93,8 @@ class Workspace:
         names = {path: self.repository.name(path) or "" for path in paths}
         return [path for path, name in names.items() if name not in self.tree.changed and now.get(name) in then]
 
-    @property
-    def repointed(self) -> bool:
-        """Whether the change makes .github/eval-source name another folder."""
-        return bool(self.change) and self._pointer_at(self.base.fork) != folder.pointer(self.root)
-
-    def source_at(self, commit: str, pattern: str | None) -> Path | None:
-        """The source folder as a commit chooses it; None if the gate's `pattern` finds none there, or several."""
-        found = [self._pointer_at(commit) or pattern or "."]
-        if found == [pattern] and globs.WILDCARD.search(found[0]):
-            root = self.spelled(self.root) or "."
-            folders = self.repository.fields("ls-tree", "-r", "-d", "-z", "--name-only", commit)
-            found = folder.marked((posixpath.relpath(folder, root) for folder in folders), found[0])
-        return Path(os.path.normpath(self.root / found[0])) if len(found) == 1 else None
-
-    def _pointer_at(self, commit: str) -> str | None:
-        """A pointer that is not text names nothing, so a change can repair it."""
-        data = self.repository.read(commit, self.spelled(self.root / folder.POINTER) or folder.POINTER)
-        with suppress(GateError):
-            return folder.first_line(data or b"")
-        return None
+    def holds(self, commit: str, paths: Collection[Path]) -> bool:
+        return set(self.held_by(commit, paths)) == set(paths)
 
     def dirt(self, results: Iterable[Path]) -> list[str]:
         """What is uncommitted, but for untracked results and the gate's own output."""

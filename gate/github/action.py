@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from gate import pipeline
+from gate import engine
 from gate.errors import GateError, describe
 from gate.github import event, runner
 from gate.github.event import Event
@@ -11,7 +11,7 @@ from gate.github.inputs import Inputs
 from gate.judge.conclusion import error_verdict
 from gate.paths import top
 from gate.reports import markdown, renderers
-from gate.spec.options import CompareOptions
+from gate.session import Context
 from gate.verdict import Verdict
 
 
@@ -54,7 +54,7 @@ def _working_directory(name: str, *, in_change: bool) -> Path:
 
 
 def _judge(inputs: Inputs, trigger: Event, environment: Mapping[str, str], log: Callable[[str], None]) -> Verdict:
-    options = inputs.options()
+    ask = inputs.ask()
     workspace = _working_directory(inputs["working-directory"], in_change=trigger.is_change)
     out = workspace / inputs["out"] if inputs["out"] else None
     change = trigger.pull_request.change(environment) if trigger.pull_request else None
@@ -62,8 +62,6 @@ def _judge(inputs: Inputs, trigger: Event, environment: Mapping[str, str], log: 
         from gate.github import pull_request
 
         change = trigger.merge_group.change(pull_request.labels(trigger.merge_group, inputs, environment, log))
-    context = pipeline.Context(root=workspace, out=out, change=change, push=trigger.push)
+    context = Context(root=workspace, out=out, change=change, push=trigger.push)
     with runner.handed_over(out, workspace):
-        if isinstance(options, CompareOptions):
-            return pipeline.compare(inputs.lines("results"), options, context)
-        return pipeline.run(options, context)
+        return engine.run(ask, context)

@@ -1,32 +1,40 @@
 """The action's inputs: the options of `compare` and `run` under their flags' names, and a few of its own."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import msgspec
 
 from gate.errors import GateError, listing, unknown
-from gate.spec.options import NO_POINT_GATE, CompareOptions, Kind, Options, RunOptions, parse
+from gate.spec.ask import Ask, to_compare, to_run
+from gate.spec.options import COMPARE, NO_POINT_GATE, RUN, Option, checked
 
 COMPOSITE = "SUREGATE_INPUTS"
 """A composite action gets no INPUT_ variables, so it passes all its inputs in this one, as JSON."""
-DIAGNOSTIC = ("diagnostic", "slice", "point", "speed-point")
-RENAMED = {"noninferiority": "noninferiority-margin"}
 ALIASES = {"fail-on-underpowered": "fail-on-inconclusive"}
-OWN = ("results", "working-directory", "out", "comment", "comment-key", "token")
 
 
-def _names(options: type[Options]) -> dict[str, str]:
-    """Each input's name, with the option that it sets."""
-    names = {field.replace("_", "-"): field for field in options.__struct_fields__}
-    return {RENAMED.get(name, name): field for name, field in names.items() if name not in DIAGNOSTIC}
+class Own(NamedTuple):
+    help: str
+    default: str = ""
 
 
-COMPARE, RUN = _names(CompareOptions), _names(RunOptions)
-KNOWN = frozenset((*OWN, *ALIASES, *COMPARE, *RUN))
+OWN = {
+    "results": Own("Result files to compare, a glob a line. `NAME=GLOB` names an arm."),
+    "working-directory": Own("The folder that the other paths start from, if not the workspace."),
+    "out": Own("A folder in which to store `verdict.json` and `manifest.json`."),
+    "comment": Own("Whether to comment on the pull request. Default `true`.", "true"),
+    "comment-key": Own("Tells apart the comments of one step. Default is the job's matrix.", "${{ toJSON(matrix) }}"),
+    "token": Own("The token for GitHub's API. Default is the job's own.", "${{ github.token }}"),
+}
+COMPARING, RUNNING = ({one.input: one for one in table.values() if one.input} for table in (COMPARE, RUN))
+INPUTS = COMPARING | RUNNING
+KNOWN = frozenset((*OWN, *ALIASES, *INPUTS))
+DIAGNOSTIC = [one.dashed for one in RUN.values() if not one.input]
 
 
 class Inputs:
-    """What the step was given. Only `options` refuses any of it, so that a refusal can still be commented."""
+    """What the step was given. Only `ask` refuses any of it, so that a refusal can still be commented."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         if COMPOSITE in environment:
@@ -51,17 +59,17 @@ class Inputs:
     def comment(self) -> bool:
         return self["comment"].lower() != "false"
 
-    def options(self) -> CompareOptions | RunOptions:
+    def ask(self) -> Ask:
         self._check_each()
-        comparing = [name for name in ("results", *COMPARE) if self[name] and name not in RUN]
-        running = [name for name in RUN if self[name] and name not in COMPARE]
+        comparing = [name for name in ("results", *COMPARING) if self[name] and name not in RUNNING]
+        running = [name for name in RUNNING if self[name] and name not in COMPARING]
         if comparing and running:
             raise GateError(
                 f"the inputs of a comparison ({listing(comparing)}) cannot be mixed with those of a gate file "
                 f"({listing(running)}), which states its own rules. Remove one group, or use two steps."
             )
         if not comparing:
-            return self._parse(RunOptions, RUN)
+            return to_run(self._given(RUNNING))
         if not self["results"]:
             raise GateError(
                 f"the input 'results' is missing or empty, so {listing(comparing)} would apply to nothing. "
@@ -69,7 +77,7 @@ class Inputs:
             )
         if not (self["baseline"] or self["baseline-ref"] or self["min-lower-bound"]):
             raise GateError("nothing is gated. Set the input baseline, baseline-ref or min-lower-bound.")
-        return self._parse(CompareOptions, COMPARE)
+        return to_compare(self.lines("results"), self._given(COMPARING))
 
     def _check_each(self) -> None:
         for name, values in self._values.items():
@@ -85,11 +93,14 @@ class Inputs:
         if self["comment"].lower() not in ("", "true", "false"):
             raise GateError(f"the input 'comment' is '{self['comment']}'. Use true or false.")
 
-    def _parse(self, kind: type[Kind], names: Mapping[str, str]) -> Kind:
-        lists = {field.name for field in msgspec.structs.fields(kind) if field.default == ()}
-        given = {field: self.lines(name) if field in lists else self[name] or None for name, field in names.items()}
-        try:
-            return parse(kind, given)
-        except GateError as error:
-            flag, colon, problem = str(error).partition(":")
-            raise GateError(f"{RENAMED.get(flag, flag)}{colon}{problem}") from None
+    def _given(self, options: Mapping[str, Option]) -> dict[str, object]:
+        """Each value is checked here, so that a message names the input and not the flag."""
+        given: dict[str, object] = {}
+        for name, option in options.items():
+            try:
+                given |= checked(
+                    {option.name: option}, {option.name: self.lines(name) if option.repeats else self[name] or None}
+                )
+            except GateError as error:
+                raise GateError(str(error).replace(f"{option.dashed}:", f"{name}:", 1)) from None
+        return given

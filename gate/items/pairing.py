@@ -7,7 +7,7 @@ from gate import wording
 from gate.errors import GateError, NotComparable, listing
 from gate.items.lookup import Selection, Table
 from gate.items.units import CONFLICT, Codes, Mask, Units, among
-from gate.spec.gate import Pairing
+from gate.spec.fields import Pairing
 
 WAYS_OUT = (
     "Evaluate both on the same items, or choose --common-items (the shared ones only) or --unpaired "

@@ -3,12 +3,13 @@
 import math
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gate.judge import details
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
 from gate.stats.estimator import Estimator
-from gate.verdict import WORST_FIRST, CheckResult, Outcome, Side
+from gate.verdict import WORST_FIRST, CheckResult, Outcome, Side, finite, weight
 
 ESTIMATES_ONLY = "estimates compared, no interval"
 
@@ -78,8 +79,17 @@ def judge_measurement(
     return details.explained(result, why, check, found, at)
 
 
-def finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+def of_same_run(check: Check, result: CheckResult, found: Measurement) -> CheckResult | None:
+    """What an open check comes to if both arms are one run, which does not differ from itself; None if no pass."""
+    even = 1.0 if check.over else 0.0
+    leads = [(bound.lead(even) + (check.tolerance or 0), bound.strict) for bound in bounds(check)]
+    holds = all(lead > 0 or (lead == 0 and not strict) for lead, strict in leads)
+    is_open = result.result is weight(result) is Outcome.INCONCLUSIVE
+    if not (holds and is_open and found.least_n >= check.min_n):
+        return None
+    detail = f"{result.arm} is the very run that {result.reference} is, and nothing that it covers has changed."
+    no_interval = dict.fromkeys(("ci_low", "ci_high", "ci_level", "p_value"))
+    return replace(result, result=Outcome.PASS, detail=detail, value=even, method="the same run", **no_interval)
 
 
 def _none_at_all(found: Measurement, bound: Bound, alpha: float) -> float | None:

@@ -9,8 +9,8 @@ import msgspec
 from gate.errors import listing
 from gate.judge.judged import Judged, worst
 from gate.judge.settle import Need, settle
-from gate.spec.options import Options
-from gate.verdict import FORMAT, CheckResult, Outcome, Role, Verdict, weight
+from gate.spec.options import Blocking
+from gate.verdict import FORMAT, CheckResult, GateEdit, Outcome, Role, Verdict, weight
 
 Entry = TypeVar("Entry")
 
@@ -21,8 +21,21 @@ ADVICE = {
 }
 
 
-def conclude(gates: Sequence[Judged], options: Options, *, non_pass_exit: int | None = None) -> Verdict:
-    """The worst gate decides."""
+class Frame(msgspec.Struct, frozen=True, kw_only=True):
+    """What a verdict says beside the findings of its gates."""
+
+    blocking: Blocking = Blocking()
+    alpha: float | None = None
+    non_pass_exit: int | None = None
+    notes: tuple[str, ...] = ()
+    evidence: dict[str, str] = {}
+    gate_edit: GateEdit | None = None
+    command: tuple[str, ...] = ()
+    diagnostic: bool = False
+
+
+def conclude(gates: Sequence[Judged], frame: Frame) -> Verdict:
+    """The worst gate decides. Nothing changes a verdict after this."""
     outcome = worst(gate.outcome for gate in gates)
     deciding = next(gate for gate in gates if gate.outcome is outcome)
     need = _need(gates) if outcome is Outcome.INCONCLUSIVE else Need()
@@ -30,8 +43,8 @@ def conclude(gates: Sequence[Judged], options: Options, *, non_pass_exit: int | 
     return Verdict(
         format=FORMAT,
         verdict=outcome,
-        exit_code=(non_pass_exit if outcome is not Outcome.PASS else None) or outcome.exit_code,
-        blocks=any(_blocks(gate, options) for gate in gates),
+        exit_code=(frame.non_pass_exit if outcome is not Outcome.PASS else None) or outcome.exit_code,
+        blocks=any(_blocks(gate, frame.blocking) for gate in gates),
         required_n=need.n,
         reason=" ".join(filter(None, [_reason(deciding, gates), need.why])),
         arms=_once(arm for gate in gates for arm in gate.arms),
@@ -44,7 +57,15 @@ def conclude(gates: Sequence[Judged], options: Options, *, non_pass_exit: int | 
         proofs=tuple(proof for gate in gates for proof in gate.proofs),
         power=need.curve,
         curves=_once(curve for gate in gates for curve in gate.curves),
-        notes=_once(note for gate in gates for note in gate.notes),
+        notes=(*frame.notes, *_once(note for gate in gates for note in gate.notes)),
+        baseline=next((gate.baseline for gate in gates if gate.baseline is not None), None),
+        tasks=next((gate.tasks for gate in gates if gate.tasks), ()),
+        looks=tuple(gate.look for gate in gates if gate.look),
+        alpha=frame.alpha,
+        evidence=frame.evidence,
+        gate_edit=frame.gate_edit,
+        command=frame.command,
+        diagnostic=frame.diagnostic,
     )
 
 
@@ -62,7 +83,7 @@ def error_verdict(message: str) -> Verdict:
     )
 
 
-def _blocks(gate: Judged, options: Options) -> bool:
+def _blocks(gate: Judged, options: Blocking) -> bool:
     outcomes = set(gate.outcomes)
     if Outcome.FAIL in outcomes or (Outcome.NOT_COMPARABLE in outcomes and options.fail_on_not_comparable):
         return True

@@ -1,22 +1,26 @@
 """Judge a gate's checks on its evidence."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import NotComparable
-from gate.judge.checks import bounds, finite, judge_measurement
+from gate.judge.checks import bounds, judge_measurement, of_same_run
 from gate.judge.forecast import Asked
 from gate.measure.evidence import Evidence, Measurement
-from gate.spec.gate import Check, Gate
+from gate.spec.gate import Check
 from gate.stats.multiplicity import corrected
-from gate.verdict import WORST_FIRST, Arm, Changes, CheckResult, Curve, Outcome, Proof, Role, weight
+from gate.verdict import WORST_FIRST, Arm, Changes, CheckResult, Curve, Look, Outcome, Proof, Role, Task, finite, weight
 
 TASKS_LISTED = 50
 """A veto by task records every task that fails, and the others with the largest drops up to this many."""
+
+
+SameRun = Callable[[str, str], bool]
+"""Whether an arm is the very run that its reference is."""
 
 
 class Judged(Struct, frozen=True, kw_only=True):
@@ -30,6 +34,9 @@ class Judged(Struct, frozen=True, kw_only=True):
     changes: tuple[Changes, ...] = ()
     curves: tuple[Curve, ...] = ()
     notes: tuple[str, ...] = ()
+    baseline: str | None = None
+    tasks: tuple[Task, ...] = ()
+    look: Look | None = None
     advisory: bool = False
     """No stated requirement is open, so inconclusive checks only warn."""
 
@@ -49,26 +56,47 @@ class Judged(Struct, frozen=True, kw_only=True):
         """With these proofs. One that is not comparable withdraws every figure, or a refusal would be a free look."""
         found = (*self.proofs, *(replace(proof, gate=proof.gate or self.name) for proof in proofs))
         if any(proof.result is Outcome.NOT_COMPARABLE for proof in found):
-            return Judged(name=self.name, proofs=found)
+            return Judged(name=self.name, proofs=found, baseline=self.baseline)
         return replace(self, proofs=found)
+
+    def shown(self, proof: str, detail: str) -> "Judged":
+        return self.proved([Proof(name=proof, result=Outcome.PASS, detail=detail)])
+
+    def refuted(self, proof: str, detail: str) -> "Judged":
+        return self.proved([Proof(name=proof, result=Outcome.NOT_COMPARABLE, detail=detail)])
+
+
+def refused(gate: str, refusal: NotComparable) -> Judged:
+    return Judged(name=gate).refuted(refusal.proof, str(refusal))
 
 
 def worst(outcomes: Iterable[Outcome]) -> Outcome:
     return min(outcomes, key=WORST_FIRST.index)
 
 
-def judge(name: str, gate: Gate, evidence: Evidence, *, alpha: float) -> Judged:
-    asked = [one for check in gate.checks for one in _ask(check, evidence, name, check.alpha or alpha)]
+def judge(
+    name: str, checks: Sequence[Check], evidence: Evidence, *, alpha: float, same_run: SameRun | None = None
+) -> Judged:
+    asked = [one for check in checks for one in _ask(check, evidence, name, check.alpha or alpha)]
     found = [one.found for one in asked if one.found]
+    if same_run:
+        asked = [_as_same_run(one, same_run) for one in asked]
     return Judged(
         name=name,
         checks=tuple(one.result for one in asked),
         asked=tuple(asked),
-        arms=evidence.arms(gate.checks, alpha),
+        arms=evidence.arms(checks, alpha),
         changes=tuple(dict.fromkeys(one.changes for one in found if one.changes)),
         curves=evidence.curves(),
         notes=tuple(dict.fromkeys([*evidence.notes(), *(note for one in found for note in one.notes)])),
     )
+
+
+def _as_same_run(one: Asked, same_run: SameRun) -> Asked:
+    check = one.check
+    if one.found and check.reference and (result := of_same_run(check, one.result, one.found)):
+        return Asked(check, result) if same_run(str(check.arm), check.reference) else one
+    return one
 
 
 def _ask(check: Check, evidence: Evidence, gate: str, alpha: float) -> Sequence[Asked]:

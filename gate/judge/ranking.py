@@ -10,16 +10,21 @@ from gate import wording
 from gate.errors import GateError, NotComparable
 from gate.judge.forecast import Asked
 from gate.measure.item_evidence import ItemEvidence
+from gate.spec.comparison import Comparison
 from gate.spec.gate import Check
-from gate.spec.options import CompareOptions
 from gate.stats.estimator import Estimator
 from gate.stats.multiplicity import corrected, letters
-from gate.stats.rates.counts import RateDifference, UnconditionalDifference
 from gate.verdict import Arm, Role
 
 
 def ranked(
-    arms: Sequence[Arm], checks: Mapping[str, Check], evidence: ItemEvidence, options: CompareOptions, *, higher: bool
+    arms: Sequence[Arm],
+    checks: Mapping[str, Check],
+    evidence: ItemEvidence,
+    options: Comparison,
+    *,
+    alpha: float,
+    higher: bool,
 ) -> tuple[Arm, ...]:
     """Best first, with group letters from all pairs. If any two arms are not comparable, none is ranked."""
     order = sorted(arms, key=lambda arm: math.inf if arm.value is None else -arm.value if higher else arm.value)
@@ -33,15 +38,12 @@ def ranked(
     except (NotComparable, GateError):
         return tuple(arms)
     known = {pair: 1.0 if value is None else value for pair, value in p.items()}
-    level = corrected(list(known.values()), options.alpha, options.correction)
+    level = corrected(list(known.values()), alpha, options.correction)
     groups = letters(len(order), {pair for pair, value in known.items() if value < level})
     baseline = next((arm for arm in arms if arm.name == options.baseline), None)
 
     def posterior(arm: Arm) -> float | None:
-        found = difference(arm, baseline) if baseline and arm is not baseline else None
-        if not isinstance(found, RateDifference):
-            return None
-        return (found if higher else found.mirrored()).chance_above()
+        return difference(arm, baseline).chance_better(higher=higher) if baseline and arm is not baseline else None
 
     return tuple(
         replace(arm, group=group if len(order) > 1 else None, beats_baseline=posterior(arm))
@@ -52,20 +54,13 @@ def ranked(
 def other_opinions(asked: Sequence[Asked]) -> Iterator[str]:
     """Where another exact test would disagree on significance, if that is cheap to know."""
     for one in asked:
-        found, p = one.found.estimator if one.found else None, one.result.p_value
+        p = one.result.p_value
         if one.check.role is not Role.DECIDES or one.result.threshold != 0 or p is None:
             continue
-        if one.check.test != "fisher" and not isinstance(found, UnconditionalDifference):
+        found = one.measured.estimator
+        if one.check.test not in ("fisher", found.exact_test()):
             yield f"{one.check.test.title()}'s test is for plain unpaired rates, so {one.check.name} does not use it."
-        if not isinstance(found, RateDifference) or not one.alpha / 10 < p < one.alpha * 10:
-            continue
-        from gate.stats.rates.unconditional import CHEAP
-
-        counts = found.k, found.n, found.reference_k, found.reference_n
-        if max(counts) > CHEAP:
-            continue
-        tests = {name: UnconditionalDifference(*counts, name) for name in ("barnard", "boschloo")}
-        opinions = {name: test.p_value(0) for name, test in ({"fisher": RateDifference(*counts)} | tests).items()}
+        opinions = found.second_opinions() if one.alpha / 10 < p < one.alpha * 10 else {}
         others = [
             f"{n.title()}'s ({wording.p_value(q)})" for n, q in opinions.items() if (q < one.alpha) != (p < one.alpha)
         ]

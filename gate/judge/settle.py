@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from gate.judge import forecast
-from gate.judge.forecast import Asked, Forecast, tail_share
-from gate.stats.combinators import Unknown
+from gate.judge.forecast import Asked, Forecast
+from gate.stats import statistics
 from gate.stats.power import chances
 from gate.verdict import Arm, Curve, Outcome, Role
 
@@ -71,7 +71,7 @@ def _search(parts: Sequence[Forecast], start: int, limit: int, method: Literal["
 
 def _least_items(one: Asked) -> float:
     """`min_n`, or the n at which a quantile first has both bounds."""
-    tail = tail_share(one.check) if one.check.interval != "none" else None
+    tail = statistics.named(one.check.statistic).tail if one.check.interval != "none" else None
     return max(one.check.min_n, chances.tolerance_n(tail, one.alpha) if tail else 1)
 
 
@@ -88,8 +88,8 @@ def _hopeless(open_: Sequence[Asked]) -> str:
     if any(one.measured.unscored for one in open_):
         return "More items cannot help while this share is unscored: score them, or use --unscored drop."
     for found in (one.measured.estimator for one in open_):
-        if isinstance(found, Unknown):
-            return f"There is no interval from which to estimate the n that would settle it: {found.why}."
+        if why := found.unbounded_since():
+            return f"There is no interval from which to estimate the n that would settle it: {why}."
     if any(one.result.ci_low is None or one.result.ci_high is None for one in open_):
         return "There are too few independent items to estimate the n that would settle it."
     return "The estimate sits on the threshold, so no sample size is likely to settle it."

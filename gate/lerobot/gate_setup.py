@@ -8,8 +8,7 @@ from gate.git.repository import FULL_HISTORY, CannotTell, Repository
 from gate.lerobot.findings import Finding, Rule, counted
 from gate.sources import folder, located
 from gate.spec import gate_file
-from gate.spec.gate import GateFile
-from gate.spec.gate_file import DEFAULT_GATE_FILE
+from gate.spec.gate import DEFAULT_GATE_FILE, GateFile
 
 GATE_FILE = Rule("DR006", "gate file")
 GLOBS = Rule("DR007", "result globs")
@@ -36,7 +35,7 @@ def setup(root: Path, results: Sequence[str], config: str | None, given_source: 
 
 
 def _file_globs(file: GateFile, root: Path, given_source: str | None) -> Iterator[Finding]:
-    patterns = [file.results] if isinstance(file.results, str) else list(file.results)
+    patterns = list(file.patterns)
     for name, arm in file.arms.items():
         if isinstance(arm, str) or not arm.ref:
             patterns.append(arm if isinstance(arm, str) else arm.glob)

@@ -1,4 +1,4 @@
-"""What a gate asks of its evidence. The pipeline passes in an implementation."""
+"""What a gate asks of its evidence. Each kind of evidence has its implementation."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -21,8 +21,8 @@ from gate.measure import refusals, remarks
 from gate.measure.arm_row import describe
 from gate.measure.evidence import Computed, Measurement
 from gate.measure.statistic import measure
+from gate.spec.comparison import RateInterval
 from gate.spec.gate import Check, Gate
-from gate.spec.options import RateInterval
 from gate.verdict import Arm, Curve
 
 

@@ -4,13 +4,14 @@ from gate.errors import GateError
 from gate.items.lookup import Scale
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
+from gate.stats import statistics
 
 
 def refuse_unfit(check: Check, metric: str, statistic: str, *, binary: bool) -> None:
     """`metric` and `statistic` are the check's own, or their defaults."""
     if statistic == "rate" and not binary:
         raise GateError(f"{metric} holds values other than 0 and 1, so it has no rate. Use the statistic `mean`.")
-    if binary and check.metric in (None, "success") and statistic not in ("rate", "mean"):
+    if binary and check.metric in (None, "success") and statistics.named(statistic).quantile:
         raise GateError(
             f"{metric} is 0 or 1, so its {statistic} would hide a change in its rate. "
             "Name the metric that you mean with --metric (`metric` in a gate file)."

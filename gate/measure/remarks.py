@@ -14,7 +14,7 @@ from gate.measure.arm_row import describe
 from gate.measure.evidence import Measurement
 from gate.measure.statistic import counted
 from gate.spec.gate import Check
-from gate.stats.rates.pairs import PairedDifference
+from gate.stats import statistics
 from gate.verdict import Changes
 
 ITEMS_LISTED = 100
@@ -58,7 +58,7 @@ def _repeats(check: Check, table: Table, selection: Selection, arms: list[Units]
             f"Items recur from one {check.cluster} to the next, and n counts each time. The interval allows for "
             "both kinds of noise, so repeating the same items cannot stand in for new ones."
         )
-    if check.statistic not in ("rate", "mean") and table.has_repeats(str(check.arm), selection):
+    if statistics.named(check.statistic).quantile and table.has_repeats(str(check.arm), selection):
         yield (
             f"The {check.statistic} {check.metric} is that of each item's average, "
             "since an item's repeats count as one. Single attempts vary more."
@@ -72,10 +72,11 @@ def _pairing(found: Measurement, check: Check, scale: Scale, matched: Match) -> 
         yield f"On the {items} that {check.arm} left out, {check.reference} has {wording.share(rest)}."
     if check.pairing == "assume-aligned" and matched.paired:
         yield "Items with no id were paired by their place in the task, on your word that they are the same scenes."
-    if isinstance(pairs := found.estimator, PairedDifference):
+    if changed := found.estimator.changed_pairs():
+        better, worse = changed
         own = int(np.count_nonzero(counted(check, [matched.own, matched.other], True)[0].values == 1))
-        other, both = own - pairs.better + pairs.worse, own - pairs.better
-        if both * pairs.n <= own * other and 0 < min(own, other) <= max(own, other) < pairs.n:
+        other, both = own - better + worse, own - better
+        if both * found.n <= own * other and 0 < min(own, other) <= max(own, other) < found.n:
             yield f"Pairing gained nothing: {check.arm} and {check.reference} do not tend to succeed on the same items."
 
 

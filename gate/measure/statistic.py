@@ -14,7 +14,6 @@ from gate.spec.gate import Check
 from gate.stats import methods
 from gate.stats.combinators import Hull
 from gate.stats.estimator import Estimator
-from gate.stats.rates.counts import RateDifference, UnconditionalDifference
 from gate.verdict import Unit
 
 BOTH, REFERENCE = slice(None), slice(1, None)
@@ -50,10 +49,13 @@ def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = Fal
                 bounded=scale.bounded,
                 higher_is_better=higher,
                 bootstrap=check.interval == "bootstrap",
+                test=check.test if 0 in (check.floor, check.ceiling) else "fisher",
             )
             for way in ways
         )
-        return _with_test(reduce(Hull, found), check)
+        chosen = reduce(Hull, found)
+        _refuse_past_limit(chosen, kept)
+        return chosen
 
     favoured = check.unscored is None and len(kept) > 1 and kept[1].unscored > 0
     strictest = [estimate(higher, favoured=True)] if favoured else []
@@ -79,16 +81,13 @@ def _extremes(scale: Scale) -> tuple[float, float]:
     return -math.inf if scale.negative else 0.0, 1.0 if scale.bounded else math.inf
 
 
-def _with_test(found: Estimator, check: Check) -> Estimator:
-    if check.test == "fisher" or not isinstance(found, RateDifference) or 0 not in (check.floor, check.ceiling):
-        return found
+def _refuse_past_limit(found: Estimator, arms: list[Units]) -> None:
+    if (test := found.exact_test()) in (None, "fisher"):
+        return
     from gate.stats.rates.unconditional import LIMIT
 
-    if max(found.n, found.reference_n) > LIMIT:
-        raise GateError(
-            f"{check.test} is limited to {LIMIT:,} items per arm. Use fisher, which differs little at this size."
-        )
-    return UnconditionalDifference(found.k, found.n, found.reference_k, found.reference_n, check.test)
+    if max(map(len, arms)) > LIMIT:
+        raise GateError(f"{test} is limited to {LIMIT:,} items per arm. Use fisher, which differs little at this size.")
 
 
 def _other_mix(arms: list[Units]) -> bool:

@@ -1,1 +1,50 @@
-"""One file for each proof of where the evidence came from."""
+"""The proofs of where evidence came from.
+
+Each is a module with `prove(subject, judged) -> Judged`, listed here in order with what calls for it. A module is
+imported only then, which keeps a plain comparison quick.
+"""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gate.errors import NotComparable
+
+if TYPE_CHECKING:
+    from gate.judge.judged import Judged
+    from gate.proofs.subject import Subject
+
+Stage = Mapping[str, Callable[["Subject"], object]]
+
+BEFORE: Stage = {
+    "checkout": lambda subject: subject.workspace.change,
+    "clean_tree": lambda subject: subject.policy.clean_tree,
+    "datasets": lambda subject: subject.policy.datasets,
+    "decision": lambda subject: subject.documents,
+    "planned_split": lambda subject: subject.policy.plan,
+    "freshness": lambda subject: subject.policy.covers,
+    "same_rows": lambda subject: subject.policy.same_rows,
+    "baseline_edit": lambda subject: subject.workspace.change,
+}
+"""If one of these refuses the evidence, nothing is measured."""
+
+AFTER: Stage = {
+    "new_evidence": lambda subject: subject.loaded.results and (subject.workspace.change or subject.loaded.given),
+    "plans": lambda subject: subject.registered_plan,
+    "confounds": lambda subject: subject.policy.manifests or subject.policy.expect_change,
+    "single_use": lambda subject: subject.spends_split,
+    "reviews": lambda subject: subject.session.filed or subject.policy.require_review or subject.policy.reviewers,
+}
+"""These need the judged checks."""
+
+
+def prove(stage: Stage, subject: "Subject", judged: "Judged") -> "Judged":
+    """A module may raise NotComparable, which is a refusal under its `NAME`."""
+    for name, called_for in stage.items():
+        if called_for(subject):
+            proof = import_module(f"gate.proofs.{name}")
+            try:
+                judged = proof.prove(subject, judged)
+            except NotComparable as refusal:
+                judged = judged.refuted(proof.NAME, str(refusal))
+    return judged

@@ -8,12 +8,17 @@ from math import prod
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gate.errors import GateError, listing, unknown
+from gate.items import ARM
+from gate.judge.judged import Judged
 from gate.proofs import run_manifest
 from gate.proofs.run_manifest import RunManifest
+from gate.proofs.subject import Subject
 from gate.verdict import Outcome, Proof
 
+NAME = "confound"
 SAMPLES = "samples_seen"
 SAMPLES_GAP = 2
 DATASET = ("dataset_repo_id", "dataset_revision", "dataset_content_hash", "dataset_subset")
@@ -89,7 +94,7 @@ def judge(first: RunManifest, second: RunManifest, expected: Collection[str]) ->
         else:
             cause, fix = "were not trained alike", "Train them alike"
         detail = f"{pair} {cause}: {listing(confounds)}. {fix}, or declare an intended change with {flags}."
-        return Proof(name="confound", result=Outcome.NOT_COMPARABLE, detail=detail)
+        return Proof(name=NAME, result=Outcome.NOT_COMPARABLE, detail=detail)
     changed = [each for each in found if each.kind is not Kind.SAME]
     notes = [f"{pair} show no confound."]
     if intended := [each for each in changed if each.kind is Kind.EXPECTED]:
@@ -98,7 +103,20 @@ def judge(first: RunManifest, second: RunManifest, expected: Collection[str]) ->
         notes.append(f"Also different: {listing(others)}.")
     if not any(getattr(manifest, field) for manifest in (first, second) for field in DATASET):
         notes.append("Neither manifest names its dataset, so the data were not compared.")
-    return Proof(name="confound", result=Outcome.PASS, detail=" ".join(notes))
+    return Proof(name=NAME, result=Outcome.PASS, detail=" ".join(notes))
+
+
+def prove(subject: Subject, judged: Judged) -> Judged:
+    """Confounded arms keep their own figures, in order of name and with nothing that ranks them."""
+    results = subject.loaded.results
+    names = sorted(results.items.labels[ARM].names if results else {*subject.baselines, *subject.candidates})
+    baseline = judged.baseline or next(iter(subject.baselines), None)
+    proofs, seen = verify(subject.manifests, arms=names, baseline=baseline, expected=subject.policy.expect_change or ())
+    arms = [replace(arm, samples_seen=seen.get(arm.name)) for arm in judged.arms]
+    proved = judged.proved(proofs)
+    if not proved.arms:
+        arms = [replace(arm, group=None, beats_baseline=None) for arm in sorted(arms, key=lambda arm: arm.name)]
+    return replace(proved, arms=tuple(arms))
 
 
 def verify(
@@ -122,7 +140,7 @@ def verify(
             f"No manifest for {listing(missing)}, so nothing shows that the arms were trained alike. "
             f"Write one with `suregate manifest RUN_DIR --policy-id {missing[0]}` and add it to --manifests."
         )
-        proofs.insert(0, Proof(name="confound", result=Outcome.NOT_COMPARABLE, detail=detail))
+        proofs.insert(0, Proof(name=NAME, result=Outcome.NOT_COMPARABLE, detail=detail))
     if all(proof.result is Outcome.PASS for proof in proofs):
         others = (judge(*pair, fields) for pair in combinations(ordered[1:], 2))
         proofs += [proof for proof in others if proof.result is not Outcome.PASS][:1]

@@ -7,12 +7,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from gate.errors import NotComparable, listing
+from gate.errors import GateError, NotComparable, listing
 from gate.formats.json_file import read_json
 from gate.git import ancestry
 from gate.git.workspace import Workspace
+from gate.judge.judged import Judged
 from gate.paths import confine, shown
 from gate.proofs.models import Model, bare
+from gate.proofs.subject import Subject
+
+NAME = "decision-first"
 
 
 class _Weights(Struct):
@@ -32,7 +36,13 @@ def read(path: Path | None) -> Decision:
     return Decision()
 
 
-def verify(workspace: Workspace, files: Sequence[Path], models: Sequence[Model], decision: Decision) -> str:
+def prove(subject: Subject, judged: Judged) -> Judged:
+    if not subject.models:
+        raise GateError("`decision` and `plan` need the models' training commits. Add `provenance: models`.")
+    return judged.shown(NAME, _verify(subject.workspace, subject.documents, subject.models, subject.decision))
+
+
+def _verify(workspace: Workspace, files: Sequence[Path], models: Sequence[Model], decision: Decision) -> str:
     confine(files, workspace.root)
     names = [_committed(workspace, file) for file in files]
     if dirty := [model.name for model in models if model.stated.git_dirty]:

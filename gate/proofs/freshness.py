@@ -1,16 +1,19 @@
 """Results are no older than the last change to what they cover."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gate.errors import GateError, NotComparable, listing
-from gate.git.log import Version
 from gate.git.repository import Repository, literal
 from gate.git.workspace import Workspace
+from gate.judge.judged import Judged
+from gate.proofs.subject import Subject
+from gate.results import paths_of
 from gate.sources.globs import under
 
+NAME = "covers"
 RECORDS = ("verdict.json", "review.yml")
 
 
@@ -20,16 +23,11 @@ def pathspecs(workspace: Workspace, results: Iterable[Path]) -> list[str]:
     return sorted({f"*{Path(name).suffix}" if Path(name).suffix[1:].isalnum() else literal(name) for name in tracked})
 
 
-def verify(
-    workspace: Workspace,
-    covers: Sequence[str],
-    results: Sequence[Path],
-    inputs: Iterable[Path],
-    history: Callable[[], Sequence[Version]],
-) -> str:
+def prove(subject: Subject, judged: Judged) -> Judged:
+    workspace, covers, results = subject.workspace, subject.policy.covers or (), paths_of(subject.candidates)
     repository, tree = workspace.repository, workspace.tree
     globs, covered = from_top(workspace, covers), _covered(workspace, covers)
-    own = workspace.names(inputs)
+    own = workspace.names(subject.results)
 
     def relevant(names: Iterable[str]) -> list[str]:
         code = (name for name in names if name not in own and posixpath.basename(name) not in RECORDS)
@@ -40,7 +38,7 @@ def verify(
     tracked = {committed[name]: name for name in sorted(workspace.names(results)) if name in committed}
     if tracked:
         workspace.whole_history("when the results were committed")
-        oldest = {version.blob: version.commit for version in history() if version.merged}
+        oldest = {version.blob: version.commit for version in subject.versions() if version.merged}
         for commit, name in {oldest[blob]: name for blob, name in tracked.items()}.items():
             if later := uncommitted or relevant(under(repository.differing(commit, tree.commit), globs)):
                 raise _stale(f"{name} dates from commit {commit[:12]}", later)
@@ -52,7 +50,7 @@ def verify(
                 )
     if fresh := [path for path in results if repository.name(path) not in committed]:
         _compare_times(workspace, min(fresh, key=_written), relevant(covered))
-    return f"Nothing in {listing(covers)} has changed since the results were made."
+    return judged.shown(NAME, f"Nothing in {listing(covers)} has changed since the results were made.")
 
 
 def from_top(workspace: Workspace, covers: Iterable[str]) -> list[str]:

@@ -12,9 +12,12 @@ from msgspec import Struct
 from gate.errors import GateError, listing
 from gate.files import write_whole
 from gate.formats.json_file import read_json
-from gate.spec.options import CompareOptions
+from gate.judge.judged import Judged
+from gate.proofs.subject import Subject
+from gate.spec.comparison import Comparison
 from gate.verdict import Arm, Outcome, Proof
 
+NAME = "plan"
 FORMAT = 1
 COMMITTED = ("alpha", "alternative", "hypothesis", "planned_n", "test")
 FIX = "Write a plan with `suregate plan --out FILE`."
@@ -51,7 +54,12 @@ def write(path: Path, plan: Registration) -> str:
     return digest
 
 
-def verify(path: Path, options: CompareOptions, arms: Sequence[Arm]) -> Proof:
+def prove(subject: Subject, judged: Judged) -> Judged:
+    assert subject.registered_plan and subject.loaded.gate.compare
+    return judged.proved([verify(subject.registered_plan, subject.loaded.gate.compare, subject.alpha, judged.arms)])
+
+
+def verify(path: Path, options: Comparison, alpha: float, arms: Sequence[Arm]) -> Proof:
     """Whether the plan is as it was written, and the comparison as it was planned."""
     document = read_json(path, dict[str, Any], fix=FIX)
     if (found := document.get("format", FORMAT)) != FORMAT and isinstance(found, int):
@@ -63,18 +71,18 @@ def verify(path: Path, options: CompareOptions, arms: Sequence[Arm]) -> Proof:
     ours = document.keys() & {"format", "digest", "arms", "noninferiority", "min_lower_bound"}
     if plan.commitment_hash != _commitment(msgspec.to_builtins(plan)) or (ours and plan.digest != _digest(document)):
         detail = f"{path.name} does not match its hash, so it was edited. Restore it, or plan a fresh run."
-        return Proof(name="plan", result=Outcome.NOT_COMPARABLE, detail=detail)
-    if departures := "; ".join([*_other_rules(plan, options), *_other_sample(plan, arms)]):
+        return Proof(name=NAME, result=Outcome.NOT_COMPARABLE, detail=detail)
+    if departures := "; ".join([*_other_rules(plan, options, alpha), *_other_sample(plan, arms)]):
         detail = f"This is not the comparison that {path.name} planned: {departures}. Keep to it, or plan a fresh run."
-        return Proof(name="plan", result=Outcome.NOT_COMPARABLE, detail=detail)
+        return Proof(name=NAME, result=Outcome.NOT_COMPARABLE, detail=detail)
     detail = f"The test, alpha and n = {plan.planned_n:,} are as planned ({plan.digest or plan.commitment_hash})."
-    return Proof(name="plan", result=Outcome.PASS, detail=f"{detail} {plan.hypothesis}".strip())
+    return Proof(name=NAME, result=Outcome.PASS, detail=f"{detail} {plan.hypothesis}".strip())
 
 
-def _other_rules(plan: Registration, options: CompareOptions) -> Iterator[str]:
+def _other_rules(plan: Registration, options: Comparison, alpha: float) -> Iterator[str]:
     settings: dict[str, tuple[object, object]] = {
         "--test": (plan.test, options.test),
-        "--alpha": (plan.alpha, options.alpha),
+        "--alpha": (plan.alpha, alpha),
         "the alternative": (plan.alternative, "two-sided"),
         "--paired": (plan.paired, options.paired or options.assume_aligned),
         "--common-items": (False, options.common_items),
@@ -88,8 +96,8 @@ def _other_rules(plan: Registration, options: CompareOptions) -> Iterator[str]:
         settings["--min-lower-bound"] = plan.min_lower_bound, options.min_lower_bound
     if (plan.arms or 0) > 2:
         settings["--correction"] = plan.correction, options.correction
-    if options.tolerance > CompareOptions().tolerance:
-        settings["--tolerance"] = CompareOptions().tolerance, options.tolerance
+    if options.tolerance > Comparison().tolerance:
+        settings["--tolerance"] = Comparison().tolerance, options.tolerance
     for name, (planned, used) in settings.items():
         if planned != used:
             yield f"{name} is {_spelled(used)}, where the plan has {_spelled(planned)}"

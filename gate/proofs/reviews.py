@@ -10,11 +10,14 @@ import msgspec
 from gate.errors import GateError, listing
 from gate.git import log
 from gate.git.workspace import Workspace
+from gate.judge.judged import Judged
 from gate.paths import confine, shown
-from gate.spec.policy import Text
+from gate.proofs.subject import REVIEW_FILE, Subject
+from gate.spec.fields import Name
+from gate.verdict import Outcome, Proof
 
 FORMAT = 1
-FILENAME = "review.yml"
+NAME = "review"
 DELETED = "whether a rejection was deleted"
 SPECIALITIES = ("evaluation-statistics", "reproducibility", "red-team")
 Severity = Literal["blocker", "major", "minor"]
@@ -26,7 +29,7 @@ class _Part(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 class Concern(_Part, frozen=True, kw_only=True):
     severity: Severity
-    text: Text
+    text: Name
     status: Literal["open", "fixed", "answered"] = "open"
     answer: str | None = None
 
@@ -37,7 +40,7 @@ class Concern(_Part, frozen=True, kw_only=True):
 
 
 class Review(_Part, frozen=True, kw_only=True):
-    speciality: Text
+    speciality: Name
     round: Annotated[int, msgspec.Meta(ge=1)] = 1
     evidence: Annotated[str, msgspec.Meta(pattern=r"^sha256:[0-9a-f]{64}$")]
     reviewer: str | None = None
@@ -72,12 +75,12 @@ def parse(data: bytes, name: str) -> tuple[Review, ...]:
 
 def read(workspace: Workspace, source: Path, evidence: Collection[str], versions: Sequence[log.Version]) -> Panel:
     """History adds what this file ever said, and what any other review file said of this evidence."""
-    path = source / FILENAME
+    path = source / REVIEW_FILE
     confine([path], workspace.root)
     current = parse(path.read_bytes(), shown(path, workspace.root)) if path.exists() else ()
     past = []
     versions = [version for version in versions if not version.name.startswith(".github/workflows/")]
-    for version, data in log.contents(workspace.repository, versions, FILENAME) if versions else ():
+    for version, data in log.contents(workspace.repository, versions, REVIEW_FILE) if versions else ():
         ours = version.merged and version.name == workspace.repository.name(path)
         if ours or any(digest.encode() in data for digest in evidence):
             with suppress(GateError):
@@ -107,11 +110,29 @@ def approving(panel: Panel, evidence: Collection[str]) -> list[Review]:
     return [review for review in {one.speciality: one for one in bound}.values() if review.decision == "approve"]
 
 
-def verify(workspace: Workspace, panel: Panel, evidence: Sequence[str], required: Sequence[str]) -> tuple[bool, str]:
+def panel_of(subject: Subject) -> Panel:
+    versions = subject.versions() if subject.workspace.has_history else []
+    return read(subject.workspace, subject.source, {subject.digest, *subject.replayed}, versions)
+
+
+def prove(subject: Subject, judged: Judged) -> Judged:
+    if judged.outcome is Outcome.NOT_COMPARABLE:
+        return judged
+    workspace, policy, panel = subject.workspace, subject.policy, panel_of(subject)
+    required = (policy.reviewers or SPECIALITIES) if policy.require_review else ()
+    if not (required or panel.reviews):
+        if policy.reviewers and workspace.has_history:
+            workspace.whole_history(DELETED)
+        return judged
+    stands, detail = _verify(workspace, panel, [subject.digest, *subject.replayed], required)
+    return judged.proved([Proof(name=NAME, result=Outcome.PASS if stands else Outcome.INCONCLUSIVE, detail=detail)])
+
+
+def _verify(workspace: Workspace, panel: Panel, evidence: Sequence[str], required: Sequence[str]) -> tuple[bool, str]:
     """Whether the panel lets a pass stand, and why."""
     if held := objections(panel, evidence):
         return False, (
-            f"The review holds back a pass: {listing(held, most=5)}. In {FILENAME}, mark each finding fixed, or "
+            f"The review holds back a pass: {listing(held, most=5)}. In {REVIEW_FILE}, mark each finding fixed, or "
             "answered with an `answer`; a rejection stands until the same speciality approves in a later round."
         )
     approvals = approving(panel, evidence)

@@ -11,11 +11,14 @@ from gate.git.digests import value_digest
 from gate.git.workspace import Workspace
 from gate.judge.judged import Judged
 from gate.proofs.ledger import Entry, Ledger
+from gate.proofs.ledger import read as read_ledger
 from gate.proofs.models import Model
 from gate.proofs.splits import REUSED, Split
-from gate.sources import folder
-from gate.verdict import CheckResult, Look, Outcome
+from gate.proofs.subject import Subject
+from gate.sources import commits, folder
+from gate.verdict import CheckResult, Look, Outcome, Proof
 
+NAME = "single-use"
 TOLERANCE = 1e-4
 """Predictions differ slightly between CPUs."""
 FRESH = "Judge on a fresh test split."
@@ -30,6 +33,18 @@ class Use(Struct, frozen=True):
     @property
     def result(self) -> Outcome:
         return Outcome.FAIL if self.look.rescore and self.look.result is Outcome.INCONCLUSIVE else Outcome.PASS
+
+
+def prove(subject: Subject, judged: Judged) -> Judged:
+    if judged.outcome is Outcome.NOT_COMPARABLE:
+        return judged
+    workspace = subject.workspace
+    book, split = read_ledger(workspace, subject.versions()), Split(subject.split)
+    this = look(judged, split, subject.rules, subject.models, bool(subject.decision.rescore_of))
+    pointed = not subject.session.ask.options.source and commits.repointed(workspace)
+    use = verify(workspace, book, split, this, judged.checks, pointed=pointed)
+    subject.replayed = use.evidence
+    return structs.replace(judged, look=use.look).proved([Proof(name=NAME, result=use.result, detail=use.detail)])
 
 
 def look(judged: Judged, split: Split, rules: object, models: Sequence[Model], rescore: bool) -> Look:

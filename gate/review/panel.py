@@ -10,22 +10,15 @@ from typing import Annotated, Literal
 
 import jinja2
 import msgspec
-import yaml
 
 from gate.errors import GateError
 from gate.files import write_whole
 from gate.proofs import reviews
 from gate.proofs.reviews import Concern, Panel, Review, Severity
 from gate.review.chat import Chat, NoAnswer
+from gate.spec import yaml_text
 
 _FENCE = re.compile(r"(?:<think>.*?</think>)?\s*(?:```(?:json)?(.*)```|(.*))", re.DOTALL)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Quotes text such as 1e3, which only YAML 1.2 reads as a number."""
-
-
-_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.\d][-+.\deE]*$"), list("-+.0123456789"))
 
 
 class _Found(msgspec.Struct):
@@ -89,7 +82,7 @@ def record(panel: Panel, new: Sequence[Review]) -> None:
 def _dump(entries: Sequence[Review]) -> str:
     plain = msgspec.json.decode(msgspec.json.encode(entries))
     kept = [{key: value for key, value in entry.items() if value is not None} for entry in plain]
-    return yaml.dump(kept, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    return yaml_text.dump(kept)
 
 
 def _reply(content: str) -> _Reply:

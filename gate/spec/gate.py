@@ -2,23 +2,17 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
+from gate.errors import GateError, unknown
+from gate.spec.comparison import Comparison
+from gate.spec.fields import Alpha, Finite, Name, Pairing, Section, StatisticName, Test, Unscored, option
 from gate.spec.policy import Policy
 from gate.verdict import Role
 
-Name = Annotated[str, Meta(min_length=1)]
-Statistic = Annotated[str, Meta(pattern=r"^(rate|mean|median|p(0?[1-9]|[1-9][0-9])(\.[0-9]+)?)$")]
-Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
-Alpha = Annotated[float, Meta(ge=1e-6, le=0.5)]
+DEFAULT_GATE_FILE = ".github/gate.yml"
+
 Label = str | int | float | bool
-Test = Literal["fisher", "barnard", "boschloo"]
-Unscored = Literal["fail", "drop"]
-Pairing = Literal["paired", "unpaired", "common-items", "assume-aligned"]
-
-
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A mapping in a gate file. Unknown keys are errors."""
 
 
 class Check(Section, frozen=True, kw_only=True):
@@ -27,7 +21,7 @@ class Check(Section, frozen=True, kw_only=True):
     name: Name
     arm: Name | None = None
     metric: Name | None = None
-    statistic: Statistic | None = None
+    statistic: StatisticName | None = None
     minus: Name | None = None
     over: Name | None = None
     above: Finite | None = None
@@ -65,9 +59,10 @@ class Check(Section, frozen=True, kw_only=True):
 
 
 class Gate(Section, frozen=True, kw_only=True):
-    """Checks that are judged together. A gate's `provenance` keys replace those of the file."""
+    """A comparison, checks or both, judged together. A gate's `provenance` keys replace those of the file."""
 
-    checks: Annotated[tuple[Check, ...], Meta(min_length=1)]
+    compare: Comparison | None = None
+    checks: tuple[Check, ...] = ()
     needs: Name | tuple[Name, ...] = ()
     source: Name | None = None
     provenance: Policy | None = None
@@ -79,12 +74,12 @@ class Gate(Section, frozen=True, kw_only=True):
     @property
     def metrics(self) -> tuple[str, ...]:
         """The metrics that the checks read; "" stands for the files' first."""
-        return tuple(dict.fromkeys(check.metric or "" for check in self.checks))
+        return tuple(dict.fromkeys(one.metric or "" for one in filter(None, (self.compare, *self.checks))))
 
     @property
     def columns(self) -> tuple[str, ...]:
         named = (column for check in self.checks for column in (*check.where, check.by, check.curve, check.cluster))
-        return tuple(dict.fromkeys(filter(None, named)))
+        return tuple(dict.fromkeys(filter(None, (self.compare.cluster if self.compare else None, *named))))
 
 
 class ArmSource(Section, frozen=True, kw_only=True):
@@ -97,12 +92,33 @@ class ArmSource(Section, frozen=True, kw_only=True):
 class GateFile(Section, frozen=True, kw_only=True):
     """A suregate gate file."""
 
-    gates: Annotated[dict[Name, Gate], Meta(min_length=1)]
     results: Name | tuple[Name, ...] = ()
     arms: dict[Name, Name | ArmSource] = {}
-    adapter: Name | None = None
-    map: dict[Name, Name] = {}
+    adapter: Annotated[Name | None, option("The files' format, if their content does not show it.", "NAME")] = None
+    map: Annotated[dict[Name, str], option("Name a table's columns: success=passed,arm=model.", "NAME=COLUMN")] = {}
     evidence: Name | None = None
-    alpha: Alpha = 0.05
+    alpha: Annotated[Alpha, option("The two-sided error rate.", "LEVEL")] = 0.05
     non_pass_exit: Literal[3] | None = None
     provenance: Policy | None = None
+    gates: Annotated[dict[Name, Gate], Meta(min_length=1)]
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return (self.results,) if isinstance(self.results, str) else self.results
+
+
+def in_order(file: GateFile, only: str | None = None) -> list[str]:
+    """The gates to run, as the file lists them but each after those that it needs."""
+    if only is not None and only not in file.gates:
+        alike = [name for name in file.gates if name.casefold() == only.casefold()]
+        if len(alike) != 1:
+            raise GateError(unknown("gate", only, file.gates))
+        only = alike[0]
+    order: dict[str, None] = {}
+    pending = [only] if only else list(reversed(file.gates))
+    while pending:
+        if waiting := [name for name in file.gates[pending[-1]].needed if name not in order]:
+            pending += reversed(waiting)
+        else:
+            order[pending.pop()] = None
+    return list(order)

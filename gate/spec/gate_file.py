@@ -6,13 +6,12 @@ from typing import Any
 
 import msgspec
 
-from gate.errors import GateError, unknown
+from gate.errors import unknown
 from gate.spec import yaml_text
 from gate.spec.gate import Check, Gate, GateFile
 from gate.spec.mistakes import Mistake
 from gate.verdict import Role
 
-DEFAULT_GATE_FILE = ".github/gate.yml"
 EXCLUSIVE = (("minus", "over"), ("above", "at_least"), ("below", "at_most"), ("by", "curve"))
 WITH_COMPUTED = {"name", "computed", "arm", "metric", "where", "min_n", "role", "claim"}
 
@@ -25,25 +24,12 @@ def parse(text: str | bytes, name: str) -> GateFile:
     return file
 
 
+def render(file: GateFile) -> str:
+    return yaml_text.dump(msgspec.json.decode(msgspec.json.encode(file)))
+
+
 def schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(GateFile)}
-
-
-def in_order(file: GateFile, only: str | None = None) -> list[str]:
-    """The gates to run, as the file lists them but each after those that it needs."""
-    if only is not None and only not in file.gates:
-        alike = [name for name in file.gates if name.casefold() == only.casefold()]
-        if len(alike) != 1:
-            raise GateError(unknown("gate", only, file.gates))
-        only = alike[0]
-    order: dict[str, None] = {}
-    pending = [only] if only else list(reversed(file.gates))
-    while pending:
-        if waiting := [name for name in file.gates[pending[-1]].needed if name not in order]:
-            pending += reversed(waiting)
-        else:
-            order[pending.pop()] = None
-    return list(order)
 
 
 def _mistakes(file: GateFile) -> Iterator[Mistake]:
@@ -54,6 +40,15 @@ def _mistakes(file: GateFile) -> Iterator[Mistake]:
     for name, gate in file.gates.items():
         for needed in set(gate.needed) - set(file.gates):
             yield ("gates", name, "needs"), unknown("gate", needed, file.gates)
+        if not (gate.checks or gate.compare):
+            yield ("gates", name), "the gate is empty. Give it `compare` or `checks`."
+        if gate.compare and file.evidence:
+            yield ("gates", name, "compare"), "`compare` needs result files. With `evidence`, use `checks`."
+        if gate.compare and gate.compare.baseline_ref and file.arms:
+            yield (
+                ("gates", name, "compare"),
+                "`baseline_ref` goes with `results`. In `arms`, use `ref`.",
+            )
         for place, problem in _in_gate(gate):
             yield ("gates", name, "checks", *place), problem
     try:
@@ -65,15 +60,16 @@ def _mistakes(file: GateFile) -> Iterator[Mistake]:
 
 def _in_gate(gate: Gate) -> Iterator[Mistake]:
     names: set[str] = set()
+    by_file = any(one.cluster == "file" for one in filter(None, (gate.compare, *gate.checks)))
     for index, check in enumerate(gate.checks):
         if check.name in names:
             yield (index,), f"two checks are named '{check.name}'. Rename one."
         names.add(check.name)
         for problem in _in_check(check):
             yield (index,), problem
-        if any(other.cluster == "file" for other in gate.checks) and not (check.computed or check.cluster == "file"):
+        if by_file and not (check.computed or check.cluster == "file"):
             yield (index,), "`cluster: file` lets an arm hold several runs, so every check of the gate needs it."
-    if not any(check.role in (Role.DECIDES, Role.VALIDATES) for check in gate.checks):
+    if not gate.compare and not any(check.role in (Role.DECIDES, Role.VALIDATES) for check in gate.checks):
         yield (), "no check decides or validates, so nothing could support a pass. Give one the role `decides`."
 
 

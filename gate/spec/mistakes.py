@@ -1,54 +1,34 @@
 """Say where a document departs from its type, and what would be right there."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec import inspect as types
 
 from gate.errors import unknown
+from gate.stats import statistics
 
 Place = tuple[str | int, ...]
 Mistake = tuple[Place, str]
 
 PATTERNS = {
-    "rate": "rate, mean, median or a percentile such as p90",
+    "rate": statistics.SPELLED,
     "sha256": "a digest as `suregate digest` prints it",
 }
-WORDS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
-def first(kind: type, document: object) -> Mistake:
+def first(kind: Any, document: object) -> Mistake:
     """The place of the first mistake in a document that msgspec refused, and a sentence on it."""
     return next(_mistakes(types.type_info(kind), document, ()), ((), "this is not valid."))
 
 
-def as_typed(kind: type, values: Mapping[str, object]) -> dict[str, object]:
-    """Read text as the number, switch, choice or list that its field holds. What cannot be read is left as it is."""
-    fields = {field.name: field.type for field in msgspec.structs.fields(kind)}
-    return {name: _read(fields[name], value) if name in fields else value for name, value in values.items()}
-
-
-def _read(annotation: Any, value: object) -> object:
-    if isinstance(value, str):
-        for kind in _choices(types.type_info(annotation)):
-            match kind:
-                case types.FloatType():
-                    with suppress(ValueError):
-                        return float(value)
-                case types.BoolType():
-                    return WORDS.get(value.strip().lower(), value)
-                case types.LiteralType() | types.StrType(pattern=str()):
-                    return value.strip().lower()
-                case types.VarTupleType():
-                    return (value,)
-    return value
-
-
 def _choices(kind: types.Type) -> tuple[types.Type, ...]:
-    return kind.types if isinstance(kind, types.UnionType) else (kind,)
+    if isinstance(kind, types.Metadata):
+        return _choices(kind.type)
+    if isinstance(kind, types.UnionType):
+        return tuple(one for member in kind.types for one in _choices(member))
+    return (kind,)
 
 
 def _mistakes(expected: types.Type, value: Any, place: Place) -> Iterator[Mistake]:

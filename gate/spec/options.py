@@ -1,17 +1,21 @@
-"""The options of `compare` and `run`: one definition behind the flags, the action's inputs and the Python API."""
+"""The table of options. The flags, the action's inputs, the API's keywords and docs/options.md all come from it.
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, TypeVar
+A row is a key of a gate file, or of `RunOptions`, that is marked with `gate.spec.fields.option`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
 
-from gate.errors import GateError
+from gate.errors import GateError, unknown
 from gate.spec import mistakes
-from gate.spec.gate import Alpha, Finite, Statistic, Test, Unscored
-
-Correction = Literal["bonferroni", "holm", "none"]
-RateInterval = Literal["wilson", "jeffreys", "clopper-pearson"]
+from gate.spec.comparison import Comparison
+from gate.spec.fields import Section, option
+from gate.spec.gate import GateFile
+from gate.spec.policy import Policy
 
 NO_POINT_GATE = (
     "a gate on a point estimate passes by luck: 8/10 meets a bar of 80% though the true rate could be 45%. "
@@ -21,83 +25,158 @@ NO_WALD = (
     "the Wald interval is not offered: it covers too seldom, and has no width at 0/n and n/n. "
     "Use wilson, jeffreys or clopper-pearson."
 )
-
-
-class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    fail_on_inconclusive: bool | None = None
-    """True blocks on every inconclusive verdict and False on none; None blocks where a requirement is open."""
-    fail_on_not_comparable: bool = True
-
-
-class CompareOptions(Options, frozen=True, kw_only=True):
-    baseline: str | None = None
-    baseline_ref: str | None = None
-    covers: tuple[str, ...] = ()
-    tolerance: Annotated[float, Meta(ge=0, le=100)] = 0.05
-    noninferiority: Annotated[float, Meta(gt=0, le=100)] | None = None
-    min_lower_bound: Finite | None = None
-    alpha: Alpha = 0.05
-    test: Test = "fisher"
-    correction: Correction = "bonferroni"
-    interval: RateInterval = "wilson"
-    metric: str | None = None
-    statistic: Statistic | None = None
-    lower_is_better: bool | None = None
-    paired: bool = False
-    unpaired: bool = False
-    assume_aligned: bool = False
-    common_items: bool = False
-    cluster: str | None = None
-    unscored: Unscored | None = None
-    by_task: bool = False
-    adapter: str | None = None
-    map: tuple[str, ...] = ()
-    manifests: tuple[str, ...] = ()
-    expect_change: tuple[str, ...] = ()
-    plan: str | None = None
-
-
-class RunOptions(Options, frozen=True, kw_only=True):
-    gate: str | None = None
-    config: str | None = None
-    preset: str | None = None
-    source: str | None = None
-    truth: str | None = None
-    require_review: bool = False
-    diagnostic: bool = False
-    slice: str | None = None
-    point: str | None = None
-    speed_point: str | None = None
-
+SWITCHES = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 Kind = TypeVar("Kind", bound=Struct)
 
 
-def parse(kind: type[Kind], given: Mapping[str, object]) -> Kind:
-    """Options by field name, from values or their spelling as text. None stands for the default."""
-    values = {name: value for name, value in given.items() if value is not None}
+class Blocking(Section, frozen=True, kw_only=True):
+    """Which verdicts fail the action's step."""
+
+    fail_on_inconclusive: Annotated[
+        bool | None,
+        option("Fail the step on every inconclusive verdict, or on none, in place of the rule.", flag=False),
+    ] = None
+    fail_on_not_comparable: Annotated[bool, option("Fail the step if the arms are not comparable.", flag=False)] = True
+
+
+class RunOptions(Blocking, frozen=True, kw_only=True):
+    gate: Annotated[str | None, option("The gate to run, if not all of them in order.", flag=False)] = None
+    config: Annotated[str | None, option("The gate file, if not .github/gate.yml.", "FILE")] = None
+    preset: Annotated[str | None, option("A packaged gate file: tma.", "NAME")] = None
+    source: Annotated[str | None, option("The folder that holds the evidence.", "DIR")] = None
+    truth: Annotated[str | None, option("TMA: the truth file, if it is not in the source.", "FILE", only="tma")] = None
+    require_review: Annotated[bool, option("Hold back a pass until every speciality has reviewed.")] = False
+    diagnostic: Annotated[
+        bool, option("Skip provenance, and store diagnostic.json in place of verdict.json.", input=None)
+    ] = False
+    slice: Annotated[
+        str | None, option("TMA, with --diagnostic: the slice to judge.", "NAME", only="tma", input=None)
+    ] = None
+    point: Annotated[
+        str | None, option("TMA, with --diagnostic: the point for range and course.", "NAME", only="tma", input=None)
+    ] = None
+    speed_point: Annotated[
+        str | None, option("TMA, with --diagnostic: the point for speed.", "NAME", only="tma", input=None)
+    ] = None
+
+
+class Option(NamedTuple):
+    name: str
+    """The API's keyword. With hyphens, it is the flag."""
+    section: type[Struct]
+    key: str
+    type: Any
+    default: Any
+    help: str = ""
+    value: str = ""
+    input: str | None = None
+    """The action's name for it; None if the action does not take it."""
+    flag: bool = True
+    off: str | None = None
+    """The flag that sets a switch to false."""
+    only: str | None = None
+    """The kind of evidence that it applies to."""
+
+    @property
+    def dashed(self) -> str:
+        return self.name.replace("_", "-")
+
+    def takes(self, kind: object) -> bool:
+        """Whether its values can be of this type, such as `bool` or `tuple`."""
+        return any(kind in (one, get_origin(one)) for one in _alternatives(self.type))
+
+    @property
+    def repeats(self) -> bool:
+        """A mapping is given as NAME=VALUE entries."""
+        return self.takes(tuple) or self.takes(dict)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(word for one in _alternatives(self.type) if get_origin(one) is Literal for word in get_args(one))
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Annotated:
+        yield from _alternatives(get_args(annotation)[0])
+    elif get_origin(annotation) in (None, Literal, tuple, dict):
+        yield annotation
+    else:
+        for member in get_args(annotation):
+            yield from _alternatives(member)
+
+
+def table(*sections: type[Struct]) -> dict[str, Option]:
+    rows = {}
+    for section in sections:
+        for field in msgspec.structs.fields(section):
+            for mark in getattr(field.type, "__metadata__", ()):
+                if isinstance(mark, Meta) and mark.extra is not None:
+                    name = mark.extra.get("name", field.name)
+                    default = None if field.default is msgspec.NODEFAULT else field.default
+                    spelling = {"input": name.replace("_", "-"), **mark.extra, "name": name, "help": mark.description}
+                    rows[name] = Option(section=section, key=field.name, type=field.type, default=default, **spelling)
+    return rows
+
+
+COMPARE = table(Comparison, GateFile, Policy, Blocking)
+RUN = table(RunOptions)
+
+
+def checked(options: Mapping[str, Option], given: Mapping[str, object]) -> dict[str, Any]:
+    """The options that depart from their defaults, from values or their spelling as text."""
+    values = {name: value for name, value in given.items() if value is not None and value not in ((), [])}
     if "min_success" in values:
         raise GateError(NO_POINT_GATE)
     if str(values.get("interval")).lower() == "wald":
         raise GateError(NO_WALD)
-    values = mistakes.as_typed(kind, values)
+    for name in sorted(values.keys() - options.keys()):
+        raise GateError(f"{name.replace('_', '-')}: {unknown('key', name, options)}")
+    read = {name: _read(one, values[name]) for name, one in options.items() if name in values}
+    return {name: value for name, value in read.items() if value != options[name].default}
+
+
+def parse(kind: type[Kind], given: Mapping[str, object]) -> Kind:
+    """A struct from its fields' values, whether or not they are marked as options."""
+    fields = msgspec.structs.fields(kind)
+    return kind(**checked({one.name: Option(one.name, kind, one.name, one.type, one.default) for one in fields}, given))
+
+
+def converted(option: Option, value: object, kind: Any) -> Any:
     try:
-        return msgspec.convert(values, kind)
+        return msgspec.convert(value, kind)
     except msgspec.ValidationError:
-        path, problem = mistakes.first(kind, values)
-        raise GateError(f"{str(path[0]).replace('_', '-')}: {problem}") from None
+        raise GateError(f"{option.dashed}: {mistakes.first(kind, value)[1]}") from None
 
 
-def arguments(options: Options, results: Sequence[str] = ()) -> list[str]:
-    """The command-line arguments that give these options."""
-    given = msgspec.to_builtins(options)
-    places = [*results, *([given.pop("gate")] if "gate" in given else [])]
-    flags = []
-    for name, value in given.items():
-        flag = f"--{name.replace('_', '-')}"
-        if isinstance(value, bool):
-            if name not in Options.__struct_fields__:
-                flags.append(flag if value else "--higher-is-better")
-        else:
-            flags += [part for one in (value if isinstance(value, tuple) else [value]) for part in (flag, str(one))]
+def _read(option: Option, value: object) -> Any:
+    if isinstance(value, Mapping):
+        value = [f"{name}={entry}" for name, entry in value.items()]
+    elif isinstance(value, str):
+        value = _from_text(option, value)
+    return converted(option, value, tuple[str, ...] if option.takes(dict) else option.type)
+
+
+def _from_text(option: Option, text: str) -> object:
+    """What cannot be read is left as it is, to be refused by its type."""
+    if option.repeats:
+        return (text,)
+    if option.takes(bool):
+        return SWITCHES.get(text.strip().lower(), text)
+    for number in filter(option.takes, (int, float)):
+        with suppress(ValueError):
+            return number(text)
+    return text.strip().lower() if option.choices or option.key == "statistic" else text
+
+
+def arguments(options: Mapping[str, Option], values: Mapping[str, Any], places: Sequence[str]) -> list[str]:
+    """The command-line arguments that give these values."""
+    flags = [word for name, value in values.items() if options[name].flag for word in _words(options[name], value)]
     return [*flags, "--", *places] if any(place.startswith("-") for place in places) else [*places, *flags]
+
+
+def _words(option: Option, value: Any) -> Iterable[str]:
+    if option.takes(bool):
+        flag = option.dashed if value else option.off
+        return [f"--{flag}"] if flag else []
+    return [word for one in (value if option.repeats else [value]) for word in (f"--{option.dashed}", str(one))]

@@ -2,40 +2,46 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, structs
+
+from gate.spec.fields import Name, Section, option
 
 CHANGE_LABEL = "gate-change"
 
-Text = Annotated[str, Meta(min_length=1)]
 Pin = Annotated[str, Meta(pattern=r"^(content-)?sha256:[0-9a-fA-F]{64}$")]
+Names = tuple[Name, ...]
 
 
-class Policy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class Policy(Section, frozen=True, kw_only=True):
     """The proofs that a gate demands of its evidence.
 
     `datasets` and `covers` are relative to the working folder; the other paths, to the source.
     """
 
-    datasets: dict[Text, Pin] | None = None
-    """Files and folders, each with the digest that `suregate digest` prints."""
-    clean_tree: bool | None = None
-    same_rows: bool | None = None
-    covers: tuple[Text, ...] | None = None
-    """The paths whose change makes the results stale."""
-    models: Text | None = None
-    """A glob of model manifests, each with `git_commit`, `git_dirty` and perhaps `id` and `weights_digest`."""
-    decision: Text | None = None
-    """A file that each model's training commit must already hold, as it is now."""
-    plan: Text | None = None
-    """Like `decision`, and it pins the split's content digest."""
-    split: Text | None = None
-    """The test data. By default the evidence's own truth file, else the only entry of `datasets`."""
-    single_use: bool | None = None
-    reviewers: tuple[Text, ...] | None = None
-    """The specialities of the review panel."""
-    require_review: bool | None = None
-    change_label: Text | None = None
-    """The pull request label that accepts an edit to the gate file or a baseline."""
+    covers: Annotated[Names | None, option("A path whose change makes the results stale.", "PATH")] = None
+    manifests: Annotated[Names | None, option("Training manifests; confounded arms are refused.", "GLOB")] = None
+    expect_change: Annotated[Names | None, option("A manifest field that is meant to differ.", "FIELD")] = None
+    datasets: Annotated[
+        dict[Name, Pin] | None, option("Data to pin, with the digest that `suregate digest` prints.", "PATH=DIGEST")
+    ] = None
+    clean_tree: Annotated[bool | None, option("Refuse a working tree with uncommitted changes.")] = None
+    same_rows: Annotated[bool | None, option("Refuse arms that do not all have the same items.")] = None
+    models: Annotated[Name | None, option("Model manifests, each with the commit that trained it.", "GLOB")] = None
+    decision: Annotated[Name | None, option("A file that was committed before the models were trained.", "FILE")] = None
+    plan: Annotated[
+        Name | None, option("Like the decision, and it pins the split's content.", "FILE", name="split_plan")
+    ] = None
+    split: Annotated[Name | None, option("The test data, if not the only pinned dataset.", "PATH")] = None
+    single_use: Annotated[bool | None, option("Let each test split decide once.")] = None
+    reviewers: Annotated[Names | None, option("A speciality of the review panel.", "NAME")] = None
+    require_review: Annotated[bool | None, option("Hold back a pass until every speciality has reviewed.")] = None
+    change_label: Annotated[
+        Name | None, option(f"The label that accepts an edit of the gate, if not `{CHANGE_LABEL}`.", "LABEL")
+    ] = None
+
+    @property
+    def label(self) -> str:
+        return self.change_label or CHANGE_LABEL
 
 
 def merged(*policies: Policy | None) -> Policy:

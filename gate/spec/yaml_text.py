@@ -45,9 +45,21 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes text such as 1e3, which only YAML 1.2 reads as a number."""
+
+
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.\d][-+.\deE]*$"), list("-+.0123456789"))
+
+
 def load(text: str | bytes, name: str) -> Any:
     """The document's values; `name` is for messages."""
     return _read(text, name)[1]
+
+
+def dump(document: object) -> str:
+    """Text that `load` reads back as the same values."""
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
 def convert(text: str | bytes, name: str, kind: type[Kind]) -> Kind:

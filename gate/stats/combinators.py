@@ -9,7 +9,7 @@ EVERYTHING = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
-class Unknown:
+class Unknown(Estimator):
     """A value about which the data support no bound."""
 
     value: float
@@ -25,9 +25,15 @@ class Unknown:
     def p_value(self, null: float) -> float:
         return 1.0
 
+    def unbounded_since(self) -> str:
+        return self.why
 
-class Wrapper:
+
+class Wrapper(Estimator):
     """Another estimator, perhaps under a new name."""
+
+    value: float
+    method: str
 
     def __init__(self, inner: Estimator, method: str | None = None) -> None:
         self.inner = inner

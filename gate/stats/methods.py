@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from gate.stats import statistics
 from gate.stats.combinators import Hull, OverPositive, Unknown, Wrapper
 from gate.stats.estimator import Estimator
 from gate.stats.question import Question
-from gate.stats.rates.counts import Rate, RateDifference
+from gate.stats.rates.counts import Rate, RateDifference, UnconditionalDifference
 from gate.stats.rates.pairs import PairedDifference
 from gate.stats.rates.stratified import StratifiedDifference
 from gate.stats.sample import Sample
@@ -26,11 +27,12 @@ def estimator(
     bounded: bool = False,
     higher_is_better: bool = True,
     bootstrap: bool = False,
+    test: str = "fisher",
 ) -> Estimator:
     """The rate, mean, median or pNN of a sample, less that of a reference or, with `ratio`, over it.
 
     `bounded` says that values lie in 0..1. `higher_is_better` says which bound a pass rests on: infinite values and
-    undefined ratios count against that one.
+    undefined ratios count against that one. `test` decides whether two plain, unpaired rates differ.
 
     >>> scores = Sample(np.array([0.9, 0.8, 1.0, 0.7, 0.9] * 20))
     >>> [round(bound, 2) for bound in estimator(scores, statistic="mean", bounded=True).interval(0.05)]
@@ -38,11 +40,12 @@ def estimator(
     """
     two = reference is not None
     question = Question(
-        p=_probability(statistic),
+        p=statistics.named(statistic).quantile,
         ratio=ratio and two,
         paired=paired and two,
         bounded=bounded or statistic == "rate",
         worst=-math.inf if higher_is_better else math.inf,
+        test=test,
     )
     if not len(sample) or (reference is not None and not len(reference)):
         return Unknown(question.worst, "no items")
@@ -63,12 +66,6 @@ def estimator(
             return Unknown(found.value, "the reference is not positive")
         return OverPositive(found, denominator)
     return found
-
-
-def _probability(statistic: str) -> float | None:
-    if statistic in ("rate", "mean"):
-        return None
-    return 0.5 if statistic == "median" else float(statistic.removeprefix("p")) / 100
 
 
 def _default(arms: tuple[Weighted, ...], question: Question) -> Estimator:
@@ -97,7 +94,12 @@ def _counted(arms: tuple[Weighted, ...], question: Question) -> Estimator:
         ours, theirs = arms[0].weighting, arms[1].weighting
         return StratifiedDifference(ours.hits(columns[0]), ours.counts, theirs.hits(columns[1]), theirs.counts)
     counts = [count for column in columns for count in (int(column.sum()), len(column))]
-    return Rate(*counts) if len(arms) == 1 else RateDifference(*counts)
+    if len(arms) == 1:
+        return Rate(*counts)
+    if question.test == "fisher" or _clustered(arms):
+        return RateDifference(*counts)
+    k, n, reference_k, reference_n = counts
+    return UnconditionalDifference(k, n, reference_k, reference_n, question.test)
 
 
 def _measured(arms: tuple[Weighted, ...], question: Question, clustered: bool) -> Estimator:

@@ -18,6 +18,7 @@ class Question:
     paired: bool
     bounded: bool
     worst: float
+    test: str = "fisher"
 
     def alone(self) -> "Question":
         return replace(self, ratio=False, paired=False)

@@ -1,17 +1,22 @@
 """An experiment folder as the evidence of a gate."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from math import isfinite
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from gate.errors import GateError, listing, unknown
+from gate.kinds import Loaded
 from gate.measure.evidence import Computed, Measurement
-from gate.spec.gate import Check
+from gate.paths import shown
+from gate.results import paths_of
+from gate.session import Session
+from gate.sources import folder
+from gate.spec.gate import Check, GateFile
 from gate.spec.options import RunOptions
-from gate.tma import report_files, stored
+from gate.tma import layout, report_files, stored
 from gate.tma.diagnostics import adjust, settings
 from gate.tma.experiment import Experiment, prediction_paths
 from gate.tma.measures import Measures
@@ -22,8 +27,6 @@ from gate.tma.roles import ROLES, Cast
 from gate.tma.slices import OVERALL
 from gate.verdict import Arm, Curve
 
-__all__ = ["adjust", "load"]
-
 CURVE = "t_since_zig_s"
 PLOTTED_N = 200
 PLOTS = {
@@ -33,7 +36,26 @@ PLOTS = {
 }
 
 
-def load(source: Path, gate: str, options: RunOptions) -> "TmaEvidence":
+def load(session: Session, file: GateFile, name: str) -> Loaded:
+    gate, options, root = file.gates[name], session.ask.options, session.workspace.root
+    source = folder.resolve(root, options.source, gate.source, anywhere=options.diagnostic)
+    if source != root and layout.is_models_folder(source):
+        source = folder.resolve(root, shown(source.parent, root), anywhere=options.diagnostic)
+    session.keep_inside(prediction_paths(source))
+    evidence = open_evidence(source, name, replace(options, truth=options.truth and str(root / options.truth)))
+    paths = paths_of(evidence.inputs())
+    session.keep_inside(paths)
+    return Loaded(
+        gate=adjust(gate, options),
+        evidence=evidence,
+        source=source,
+        inputs={shown(path, root): path for path in paths},
+        given=("truth", "models"),
+        is_result=partial(layout.is_result, source.resolve()),
+    )
+
+
+def open_evidence(source: Path, gate: str, options: RunOptions) -> "TmaEvidence":
     """Raw predictions wherever there are some; scored reports only for a diagnostic."""
     if prediction_paths(source) or not (source / report_files.METRICS_CSV).exists():
         return TmaEvidence(

@@ -7,23 +7,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError, listing, unknown
-from gate.judge.checks import finite
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
 from gate.stats.bootstrap import ratios
+from gate.stats.estimator import Estimator
 from gate.stats.methods import Sample, estimator
 from gate.tma.coverage import Coverage
 from gate.tma.scoring import METRICS
 from gate.tma.slices import OVERALL
 from gate.tma.tables import CurveRow, MedianInterval, MetricRow, RatioInterval, Report
-from gate.verdict import Arm
+from gate.verdict import Arm, finite
 
 AGREEMENT = 1e-9
 
 Interval = MedianInterval | RatioInterval
 
 
-class Estimate(Struct, frozen=True):
+class Estimate(Struct, Estimator, frozen=True):
     """A value from a report, with the one interval that the report holds for it, if any."""
 
     value: float

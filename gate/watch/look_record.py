@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from gate.errors import GateError
-from gate.spec.gate import Alpha, Pairing, Unscored
+from gate.spec.fields import Alpha, Pairing, Unscored
 from gate.verdict import Arm, Outcome
 
 FORMAT = 1

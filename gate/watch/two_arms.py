@@ -10,11 +10,11 @@ from gate.errors import GateError, listing
 from gate.items import ARM, TASK, Items, labels
 from gate.items.keys import count_distinct
 from gate.items.lookup import Table
-from gate.judge.comparison import higher_is_better
+from gate.judge.compared import higher_is_better
 from gate.readers.assemble import Request, read
 from gate.readers.part import SUCCESS, parse_map
 from gate.sources.located import Source
-from gate.spec.options import CompareOptions
+from gate.spec.comparison import Comparison
 from gate.stats.distributions import Floats
 from gate.watch.look_record import TooEarly, WatchOptions
 
@@ -78,7 +78,7 @@ def tasks_in_series(items: Items) -> list[str]:
 
 def is_cost(items: Items, metric: str, options: WatchOptions) -> bool:
     """Whether lower is better, by the rule of `compare` with a baseline."""
-    stated = CompareOptions(baseline="", lower_is_better=options.lower_is_better)
+    stated = Comparison(baseline="", lower_is_better=options.lower_is_better)
     return not higher_is_better(metric, items.meaning(metric).kind == "time", stated)
 
 

@@ -4,12 +4,11 @@ import shutil
 import click
 import pytest
 from junitparser import JUnitXml
-from msgspec import structs
 
 from gate.cli import compare, run
 from gate.cli.main import COMMANDS
 from gate.cli.main import suregate as group
-from gate.spec.options import CompareOptions, Options, RunOptions
+from gate.spec.options import COMPARE, RUN
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -18,9 +17,9 @@ def test_each_commands_help_has_an_example(name):
     assert f"suregate {name}" in command.help.partition("Example")[2]
 
 
-@pytest.mark.parametrize(("command", "kind"), [(compare.command, CompareOptions), (run.command, RunOptions)])
+@pytest.mark.parametrize(("command", "kind"), [(compare.command, COMPARE), (run.command, RUN)])
 def test_each_option_has_a_flag(command, kind):
-    options = {field.name for field in structs.fields(kind)} - set(Options.__struct_fields__)
+    options = {name for name, option in kind.items() if option.flag}
     assert options <= {parameter.name for parameter in command.params}
 
 

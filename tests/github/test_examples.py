@@ -14,7 +14,7 @@ from gate.github.inputs import Inputs
 def test_the_example_workflows_give_valid_inputs(root, name):
     steps = yaml.safe_load((root / f"examples/workflows/{name}.yml").read_text())["jobs"]["gate"]["steps"]
     (given,) = (step.get("with", {}) for step in steps if step.get("uses") == "OWNER/suregate@v0")
-    options = Inputs({f"INPUT_{key.upper()}": value for key, value in given.items()}).options()
+    options = Inputs({f"INPUT_{key.upper()}": value for key, value in given.items()}).ask().options
     assert (options.preset, options.source) == (given.get("preset"), given.get("source"))
 
 

@@ -6,7 +6,8 @@ import yaml
 
 from gate.errors import GateError
 from gate.github.inputs import KNOWN, Inputs
-from gate.spec.options import CompareOptions, RunOptions
+from gate.spec.ask import to_compare
+from gate.spec.options import RunOptions
 
 COMPARING = {"results": "eval/*.json", "baseline": "production"}
 
@@ -23,8 +24,8 @@ def options(request, manifests):
     def read(given):
         given = {name: spec.get("default", "") for name, spec in manifests[0]["inputs"].items()} | given
         if request.param == "composite":
-            return Inputs({"SUREGATE_INPUTS": json.dumps(given), "INPUT_DIR": "the job's own"}).options()
-        return Inputs({f"INPUT_{name.upper()}": value for name, value in given.items()}).options()
+            return Inputs({"SUREGATE_INPUTS": json.dumps(given), "INPUT_DIR": "the job's own"}).ask()
+        return Inputs({f"INPUT_{name.upper()}": value for name, value in given.items()}).ask()
 
     return read
 
@@ -46,14 +47,14 @@ def test_no_input_reaches_a_shell(manifests):
         assert "${{" not in step["run"] and "INPUT" not in step["run"]
 
 
-def test_the_manual_lists_each_input_and_output_as_the_manifest_does(root, manifests):
+def test_the_manual_lists_each_output_as_the_manifest_does(root, manifests):
     rows = re.findall(r"^\| `([a-z-]+)` \| ([^|]*) \|$", (root / "docs/action.md").read_text(), re.MULTILINE)
-    declared = manifests[0]["inputs"] | manifests[0]["outputs"]
+    declared = manifests[0]["outputs"]
     assert rows == [(name, spec["description"]) for name, spec in declared.items()]
 
 
 def test_no_inputs_run_the_default_gate_file(options):
-    assert options({}) == RunOptions()
+    assert options({}).options == RunOptions()
 
 
 def test_inputs_become_options(options):
@@ -64,15 +65,18 @@ def test_inputs_become_options(options):
         "map": "arm=model\r\n\n  success=ok\n",
         "fail-on-underpowered": "false",
     }
-    assert options(COMPARING | given) == CompareOptions(
-        baseline="production",
-        noninferiority=0.02,
-        min_lower_bound=0.6,
-        paired=True,
-        map=("arm=model", "success=ok"),
-        fail_on_inconclusive=False,
+    assert options(COMPARING | given) == to_compare(
+        ["eval/*.json"],
+        {
+            "baseline": "production",
+            "noninferiority": 0.02,
+            "min_lower_bound": 0.6,
+            "paired": True,
+            "map": ("arm=model", "success=ok"),
+            "fail_on_inconclusive": False,
+        },
     )
-    assert options({"preset": "tma", "gate": "G1", "fail-on-not-comparable": "false"}) == RunOptions(
+    assert options({"preset": "tma", "gate": "G1", "fail-on-not-comparable": "false"}).options == RunOptions(
         preset="tma", gate="G1", fail_on_not_comparable=False
     )
 

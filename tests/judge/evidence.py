@@ -4,11 +4,12 @@ from msgspec import convert
 
 from gate.judge.judged import judge
 from gate.measure.evidence import Measurement
-from gate.spec.gate import Check, Gate
+from gate.spec.gate import Check
+from gate.stats.estimator import Estimator
 from gate.stats.rates.counts import Rate
 
 
-class Fixed:
+class Fixed(Estimator):
     method = "fixed"
 
     def __init__(self, low, value, high, p=None):
@@ -50,4 +51,4 @@ def judged(found, *checks, name="G"):
     """Each check is a dict of its keys, and reads the arm `new` unless it says otherwise."""
     plain = {"arm": "new", "metric": "success", "statistic": "rate"}
     stated = tuple(convert({"name": f"c{place}"} | plain | keys, Check) for place, keys in enumerate(checks))
-    return judge(name, Gate(checks=stated), Stated(found), alpha=0.05)
+    return judge(name, stated, Stated(found), alpha=0.05)

@@ -1,8 +1,8 @@
 import pytest
 
-from gate.judge.conclusion import conclude, error_verdict
+from gate.judge.conclusion import Frame, conclude, error_verdict
 from gate.judge.judged import Judged
-from gate.spec.options import Options
+from gate.spec.options import Blocking
 from gate.verdict import Arm, CheckResult, Outcome, Proof, Role
 
 
@@ -27,7 +27,7 @@ def gate(*checks, proofs=(), name="G", **keys):
 )
 def test_roles(role, on_fail, on_inconclusive, on_not_comparable):
     results = ("pass", "fail", "inconclusive", "not-comparable")
-    verdicts = [conclude([gate(check("pass"), check(result, role, claim="x"))], Options()) for result in results]
+    verdicts = [conclude([gate(check("pass"), check(result, role, claim="x"))], Frame()) for result in results]
     assert [verdict.verdict for verdict in verdicts] == ["pass", on_fail, on_inconclusive, on_not_comparable]
     assert [verdict.withheld for verdict in verdicts] == [(), ("x",), ("x",), ("x",)]
     assert [verdict.blocks for verdict in verdicts] == [verdict.verdict != "pass" for verdict in verdicts]
@@ -37,29 +37,29 @@ def test_the_worst_gate_decides_and_names_itself():
     gates = [
         gate(check(result, name=result), name=result) for result in ("pass", "inconclusive", "not-comparable", "fail")
     ]
-    verdicts = [conclude(gates[:count], Options()) for count in (1, 2, 3, 4)]
+    verdicts = [conclude(gates[:count], Frame()) for count in (1, 2, 3, 4)]
     assert [verdict.exit_code for verdict in verdicts] == [0, 2, 3, 1]
     assert [verdict.blocks for verdict in verdicts] == [False, True, True, True]
     assert verdicts[-1].reason == "fail: fail."
-    assert [conclude(gates[:count], Options(), non_pass_exit=3).exit_code for count in (1, 2, 3, 4)] == [0, 3, 3, 3]
+    assert [conclude(gates[:count], Frame(non_pass_exit=3)).exit_code for count in (1, 2, 3, 4)] == [0, 3, 3, 3]
 
 
 def test_no_check_is_no_pass():
-    verdict = conclude([gate(proofs=["pass"])], Options())
+    verdict = conclude([gate(proofs=["pass"])], Frame())
     assert (verdict.verdict, verdict.blocks) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize("result", ["fail", "inconclusive", "not-comparable"])
 def test_a_proof_caps_a_pass_and_blocks(result):
-    verdict = conclude([gate(check("pass"), proofs=["pass", result], advisory=True)], Options())
+    verdict = conclude([gate(check("pass"), proofs=["pass", result], advisory=True)], Frame())
     assert (verdict.verdict, verdict.blocks, verdict.reason) == (result, True, f"proof {result}.")
 
 
 def test_a_refusal_shows_no_figure_even_of_a_failure():
     refused = gate(check("fail"), proofs=["not-comparable"], arms=(Arm(name="a", n=1, unscored=0),))
-    verdict = conclude([refused], Options())
+    verdict = conclude([refused], Frame())
     assert (verdict.verdict, verdict.checks, verdict.arms) == ("not-comparable", (), ())
-    assert not conclude([refused], Options(fail_on_not_comparable=False)).blocks
+    assert not conclude([refused], Frame(blocking=Blocking(fail_on_not_comparable=False))).blocks
 
 
 @pytest.mark.parametrize(
@@ -68,41 +68,43 @@ def test_a_refusal_shows_no_figure_even_of_a_failure():
 )
 def test_when_inconclusive_blocks(advisory, option, blocks):
     assert (
-        conclude([gate(check("inconclusive"), advisory=advisory)], Options(fail_on_inconclusive=option)).blocks
+        conclude(
+            [gate(check("inconclusive"), advisory=advisory)], Frame(blocking=Blocking(fail_on_inconclusive=option))
+        ).blocks
         is blocks
     )
 
 
 def test_waiving_one_verdict_waives_no_other():
-    waived = Options(fail_on_not_comparable=False)
+    waived = Frame(blocking=Blocking(fail_on_not_comparable=False))
     assert not conclude([gate(check("not-comparable"))], waived).blocks
     assert conclude([gate(check("not-comparable"), check("inconclusive"))], waived).blocks
-    assert conclude([gate(check("fail"))], Options(fail_on_inconclusive=False, fail_on_not_comparable=False)).blocks
+    assert conclude(
+        [gate(check("fail"))], Frame(blocking=Blocking(fail_on_inconclusive=False, fail_on_not_comparable=False))
+    ).blocks
 
 
 def test_the_reason_leads_with_invalid_evidence():
-    verdict = conclude(
-        [gate(check("fail", name="drop", p_value=1e-9), check("fail", "validates", "control"))], Options()
-    )
+    verdict = conclude([gate(check("fail", name="drop", p_value=1e-9), check("fail", "validates", "control"))], Frame())
     assert verdict.reason == "The evidence is invalid: control. Also failing: drop."
 
 
 def test_the_reason_leads_with_the_clearest_failure_of_a_whole_arm():
     task, clear = check("fail", name="c: t", task="t", p_value=0), check("fail", name="clear", p_value=0.001)
     checks = task, check("fail", name="computed"), check("fail", name="slight", p_value=0.6), clear
-    assert conclude([gate(*checks)], Options()).reason == "clear. Also failing: slight, computed, t."
+    assert conclude([gate(*checks)], Frame()).reason == "clear. Also failing: slight, computed, t."
 
 
 def test_the_reason_leads_with_the_most_open_requirement():
     keys = {"tolerated": {"tolerance": 0.05, "p_value": 1}, "nearly": {"p_value": 0.06}, "open": {"p_value": 0.9}}
     checks = [check("inconclusive", "validates", name, **own) for name, own in keys.items()]
-    assert conclude([gate(*checks)], Options()).reason == "open. Also open: nearly, tolerated."
+    assert conclude([gate(*checks)], Frame()).reason == "open. Also open: nearly, tolerated."
 
 
 def test_the_reason_for_a_pass_gives_two_checks_or_counts_more():
     first = gate(check("pass", name="a"), check("pass", "validates", "b"), check("fail", "reports", "aside"))
-    assert (conclude([first], Options()).reason, conclude([first], Options()).withheld) == ("a. b.", ())
-    verdict = conclude([first, gate(check("pass"), name="H")], Options())
+    assert (conclude([first], Frame()).reason, conclude([first], Frame()).withheld) == ("a. b.", ())
+    verdict = conclude([first, gate(check("pass"), name="H")], Frame())
     assert verdict.reason == "All 3 deciding checks of G, H are shown to hold."
 
 

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gate.judge.conclusion import conclude
-from gate.spec.options import Options
+from gate.judge.conclusion import Frame, conclude
 from gate.stats.combinators import Unknown
 from gate.stats.methods import Sample, estimator
 from gate.stats.rates.counts import RateDifference
@@ -20,7 +19,7 @@ FLOOR = {"above": 0.5}
 
 
 def settled(found, *checks):
-    return conclude([judged(found, *checks)], Options())
+    return conclude([judged(found, *checks)], Frame())
 
 
 def clears(n, true, floor=0.5):
@@ -150,7 +149,7 @@ def test_checks_that_cannot_hold_the_gate_back_ask_for_nothing():
 
 def test_the_neediest_gate_sets_it():
     def need(*hits):
-        return conclude([judged({"new": rate(k, 20)}, FLOOR, name=str(k)) for k in hits], Options()).required_n
+        return conclude([judged({"new": rate(k, 20)}, FLOOR, name=str(k)) for k in hits], Frame()).required_n
 
     assert need(14, 20) == ALONE < need(13) == need(14, 13)
     assert need(14, 10) is need(14, 0) is None
@@ -159,4 +158,4 @@ def test_the_neediest_gate_sets_it():
 def test_a_proof_that_holds_the_gate_back_leaves_none():
     proofs = [Proof(name="p", result=result, detail=".") for result in (Outcome.PASS, Outcome.INCONCLUSIVE)]
     gate = judged({"new": rate(14, 20)}, FLOOR)
-    assert [conclude([gate.proved([proof])], Options()).required_n for proof in proofs] == [ALONE, None]
+    assert [conclude([gate.proved([proof])], Frame()).required_n for proof in proofs] == [ALONE, None]

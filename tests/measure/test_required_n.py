@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from gate.items import Items, Labels
-from gate.judge.comparison import Comparison
-from gate.judge.conclusion import conclude
+from gate.judge.conclusion import Frame, conclude
+from gate.judge.gates import judge_gate
 from gate.measure.item_evidence import ItemEvidence
-from gate.spec.options import CompareOptions
+from gate.spec.comparison import Comparison
+from gate.spec.gate import Gate
 from gate.stats.power import chances
 
 
@@ -17,11 +18,14 @@ def judged(arms, paired=False, **options):
     if paired:
         labels["item"] = Labels(np.concatenate([np.arange(n) for n in sizes]), list(map(str, range(sizes[0]))))
     items = Items(metrics={"score": np.concatenate(list(arms.values())).astype(float)}, labels=labels)
-    return Comparison(ItemEvidence(items), CompareOptions(**{"baseline": "old"} | options)).judged()
+    alpha = options.pop("alpha", 0.05)
+    return judge_gate(
+        "compare", Gate(compare=Comparison(**{"baseline": "old"} | options)), ItemEvidence(items), alpha=alpha
+    )
 
 
 def need(arms, **options):
-    return conclude([judged(arms, **options)], CompareOptions())
+    return conclude([judged(arms, **options)], Frame())
 
 
 def hits(k, n, unscored=0):

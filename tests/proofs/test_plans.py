@@ -7,7 +7,7 @@ import gate
 from gate.cli.plan import command
 from gate.errors import GateError
 from gate.proofs.plans import verify
-from gate.spec.options import CompareOptions
+from gate.spec.comparison import Comparison
 from gate.verdict import Arm
 
 # As verdikt-eval 0.3.1 wrote it for `plan --p0 .35 --mde .15 --hypothesis "é b"`.
@@ -36,9 +36,9 @@ def register(path, *flags):
     return json.loads(path.read_text())
 
 
-def check(path, sizes=(183, 183), successes=1, **options):
+def check(path, sizes=(183, 183), successes=1, alpha=0.05, **options):
     arms = [Arm(name=f"arm{index}", n=n, unscored=0, successes=successes) for index, n in enumerate(sizes)]
-    return verify(path, CompareOptions(**{"baseline": "arm0"} | options), arms)
+    return verify(path, Comparison(**{"baseline": "arm0"} | options), alpha, arms)
 
 
 @pytest.fixture(params=["ours", "Verdikt's"])

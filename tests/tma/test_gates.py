@@ -153,7 +153,7 @@ def test_a_control_that_stops_early_supports_no_claim(passing):
 
 def test_row_mismatch_names_the_first_difference(passing):
     def mismatch():
-        return kind.load(passing.path, "G2", RunOptions()).row_mismatch()
+        return kind.open_evidence(passing.path, "G2", RunOptions()).row_mismatch()
 
     passing.predict("classical", passing.off_by(), mode="final", file="classical-final")
     assert mismatch() is None
@@ -179,7 +179,7 @@ def test_stored_reports_give_the_checks_of_their_predictions(passing):
     stored = passing.judge("G2")
     assert (stored.checks, stored.arms, stored.curves) == (raw.checks, raw.arms, raw.curves)
     with pytest.raises(GateError, match=r"reports alone prove nothing.*--diagnostic"):
-        kind.load(passing.path, "G2", RunOptions())
+        kind.open_evidence(passing.path, "G2", RunOptions())
 
 
 def test_reports_beside_predictions_are_not_believed(passing):

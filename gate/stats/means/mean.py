@@ -80,15 +80,21 @@ def _of_finite(arms: tuple[Weighted, ...], question: Question, clustered: bool) 
     return Unknown(value, "the reference is not positive")
 
 
-class Mean:
+class Mean(Estimator):
     """The mean of one arm, or its difference from another's."""
+
+    value: float
+    method: str
 
     def __init__(self, contrast: Contrast, method: str) -> None:
         self.method = method
         self.value = contrast.estimate(1.0)
         self._sides = {sign: contrast.side(1.0, sign) for sign in (-1, 1)}
-        self.standard_error = contrast.standard_error(1.0)
+        self._standard_error = contrast.standard_error(1.0)
         self._range = (-1.0 if contrast.y else 0.0, 1.0) if contrast.bounded else (-math.inf, math.inf)
+
+    def standard_error(self) -> float:
+        return self._standard_error
 
     def interval(self, alpha: float) -> tuple[float, float]:
         low, high = (self.value + sign * side.margin(alpha) for sign, side in self._sides.items())
@@ -102,22 +108,28 @@ class Mean:
         return self._sides[1 if null > self.value else -1].p_value(abs(null - self.value))
 
 
-class MeanRatio:
+class MeanRatio(Estimator):
     """The ratios r at which mean(x) - r mean(y) cannot be told from 0 (Fieller's method), for a positive mean(y).
 
     A bound exists only if the furthest ratio on its side is ruled out.
     """
+
+    value: float
+    method: str
 
     def __init__(self, contrast: Contrast, method: str, *, never_negative: bool) -> None:
         self.method = method
         self.value = contrast.origin
         self._contrast = contrast
         self._reference = contrast.y.mean if contrast.y else 1.0
-        self.standard_error = contrast.standard_error(self.value) / self._reference
+        self._standard_error = contrast.standard_error(self.value) / self._reference
         far = FAR * max(abs(self.value), 1.0)
         self._ends = {-1: 0.0 if never_negative else -far, 1: far}
         self._open = {-1: 0.0 if never_negative else -math.inf, 1: math.inf}
         self._doubts = {sign: self._tail(end) for sign, end in self._ends.items()}
+
+    def standard_error(self) -> float:
+        return self._standard_error
 
     def interval(self, alpha: float) -> tuple[float, float]:
         return self._bound(alpha, -1), self._bound(alpha, 1)

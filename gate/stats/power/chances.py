@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gate.stats.distributions import NORMAL, Beta, Counts, Floats, binomial_pmf, critical_z, likely_counts
 from gate.stats.power.critical_counts import least_ahead, least_better, least_successes
@@ -167,6 +168,20 @@ class Scaled(Struct, frozen=True, kw_only=True):
         clears = beyond(self.value - self.rule.passing(int(n * self.units)), self.errors[0])
         passes = max(0.0, clears - fails)
         return Chance(passes, fails, passes, fails)
+
+
+def joined(arms: Sequence[object], models: Sequence[Model | None]) -> Independent | None:
+    """One model of checks on these arms, which share a reference; None unless all are on unpaired rates."""
+    candidates: dict[object, Candidate] = {}
+    reference = 0.0
+    for arm, model in zip(arms, models, strict=True):
+        if not isinstance(model, Independent):
+            return None
+        (new,) = model.candidates
+        old = candidates.get(arm, Candidate(rate=new.rate))
+        candidates[arm] = replace(old, differences=old.differences + new.differences, floors=old.floors + new.floors)
+        reference = model.reference if new.differences else reference
+    return Independent(candidates=tuple(candidates.values()), reference=reference)
 
 
 def together(chances: Sequence[Chance]) -> Chance:

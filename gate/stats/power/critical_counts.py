@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gate.stats.distributions import Beta, Counts, binomial_pmf, critical_z, likely_counts, quadrature
-from gate.stats.rates.pairs import lower_tail
+from gate.stats.rates.paired_tail import lower_tail
 
 _NODES, _WEIGHTS = quadrature(72)
 

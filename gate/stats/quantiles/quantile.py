@@ -33,8 +33,11 @@ def of_quantiles(arms: tuple[Weighted, ...], question: Question, p: float, *, cl
     return QuantileGap(ranked[0], ranked[1], method, question, dependence)
 
 
-class Quantile:
+class Quantile(Estimator):
     """The exact, distribution-free interval. `df` is finite where the ranks' spread was estimated from clusters."""
+
+    value: float
+    method: str
 
     def __init__(self, ranks: Ranks, method: str, *, df: float = math.inf) -> None:
         self.value, self.method = ranks.value, method
@@ -50,12 +53,15 @@ class Quantile:
         return student.p_value(max(float(side.min(initial=math.inf)) for side in sides), self._df)
 
 
-class QuantileGap:
+class QuantileGap(Estimator):
     """The extreme differences, or ratios, of the pairs of order statistics that are jointly plausible.
 
     Those are the pairs whose two normal deviates reach into the ellipse that one deviate of z spans. Correlation
     between the arms tilts the ellipse.
     """
+
+    value: float
+    method: str
 
     def __init__(self, x: Ranks, y: Ranks, method: str, question: Question, dependence: Dependence) -> None:
         self.value, self.method = float(question.gap(x.value, y.value)), method

@@ -1,15 +1,19 @@
 """One success rate, and the difference of two independent ones."""
 
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from gate.stats.distributions import Beta, binomial_p, critical_z, fisher_p, tail_root
+from gate.stats.estimator import Estimator
+from gate.stats.power.chances import Candidate, Independent, Rule
 
 
-class Rate(Struct, frozen=True):
+class Rate(Struct, Estimator, frozen=True):
     """k successes in n, with the Clopper-Pearson interval and the exact binomial test.
 
     >>> [round(bound, 3) for bound in Rate(15, 20).interval(0.05)]
@@ -33,6 +37,17 @@ class Rate(Struct, frozen=True):
     def p_value(self, null: float) -> float:
         return binomial_p(self.k, self.n, null)
 
+    def forecast(self, rule: Rule, *, mirror: bool) -> Independent:
+        floor = replace(rule, threshold=rule.threshold + mirror)
+        return Independent(candidates=(Candidate(rate=abs(mirror - self.value), floors=(floor,)),))
+
+    def successes(self) -> int:
+        return self.k
+
+    def shown(self, alpha: float, style: str) -> tuple[tuple[float, float], str]:
+        bounds = {"wilson": self.wilson, "jeffreys": self.jeffreys, "clopper-pearson": self.interval}[style]
+        return bounds(alpha), style.title()
+
     def wilson(self, alpha: float) -> tuple[float, float]:
         z = critical_z(alpha)
         centre, reach = self.k + z * z / 2, z * math.sqrt(self.k * (1 - self.value) + z * z / 4)
@@ -47,7 +62,7 @@ class Rate(Struct, frozen=True):
         return low if self.k else 0.0, high if self.k < self.n else 1.0
 
 
-class RateDifference(Struct, frozen=True):
+class RateDifference(Struct, Estimator, frozen=True):
     """k/n less reference_k/reference_n, with the melded interval of Fay, Proschan and Brittain (2015).
 
     Its test at a difference of 0 is Fisher's central one, so the two never disagree.
@@ -82,10 +97,26 @@ class RateDifference(Struct, frozen=True):
         tails = _gap_cdf(*_extremes(self), null), _gap_cdf(*_extremes(self.mirrored()), -null)
         return min(1.0, 2 * min(tails))
 
-    def chance_above(self) -> float:
-        """The posterior probability that the rate is above the reference's, under uniform priors."""
-        reference = Beta(self.reference_k + 1, self.reference_n - self.reference_k + 1)
-        return min(1.0, _gap_cdf(reference, Beta(self.k + 1, self.n - self.k + 1), 0))
+    def forecast(self, rule: Rule, *, mirror: bool) -> Independent:
+        counts = self.mirrored() if mirror else self
+        candidate = Candidate(rate=counts.k / counts.n, differences=(rule,))
+        return Independent(candidates=(candidate,), reference=counts.reference_k / counts.reference_n)
+
+    def chance_better(self, *, higher: bool) -> float:
+        k, n, reference_k, reference_n = astuple(self if higher else self.mirrored())[:4]
+        return min(1.0, _gap_cdf(Beta(reference_k + 1, reference_n - reference_k + 1), Beta(k + 1, n - k + 1), 0))
+
+    def exact_test(self) -> str:
+        return "fisher"
+
+    def second_opinions(self) -> Mapping[str, float]:
+        from gate.stats.rates.unconditional import CHEAP
+
+        counts = self.k, self.n, self.reference_k, self.reference_n
+        if max(counts) > CHEAP:
+            return {}
+        others = {test: UnconditionalDifference(*counts, test).p_value(0) for test in ("barnard", "boschloo")}
+        return {"fisher": fisher_p(*counts), **others}
 
 
 class UnconditionalDifference(RateDifference, frozen=True):
@@ -108,6 +139,9 @@ class UnconditionalDifference(RateDifference, frozen=True):
 
     def p_value(self, null: float) -> float:
         return super().p_value(null) if null else _unconditional_p(self)
+
+    def exact_test(self) -> str:
+        return self.test
 
 
 @lru_cache(maxsize=1 << 14)

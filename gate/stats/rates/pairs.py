@@ -2,14 +2,15 @@
 
 from functools import lru_cache
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike
 
-from gate.stats.distributions import Beta, Floats, binomial_p, tail_root
+from gate.stats.distributions import Beta, binomial_p, tail_root
+from gate.stats.estimator import Estimator
+from gate.stats.power.chances import Paired, Rule
+from gate.stats.rates.paired_tail import lower_tail
 
 
-class PairedDifference(Struct, frozen=True):
+class PairedDifference(Struct, Estimator, frozen=True):
     """Of n pairs, `better` went from failure to success and `worse` the other way.
 
     The interval is that of Fay and Lumbard (2021), whose test at a difference of 0 is the exact McNemar test.
@@ -42,32 +43,12 @@ class PairedDifference(Struct, frozen=True):
         tails = lower_tail(self.better, self.worse, self.n, null), lower_tail(self.worse, self.better, self.n, -null)
         return min(1.0, 2 * float(min(tails)))
 
+    def forecast(self, rule: Rule, *, mirror: bool) -> Paired:
+        pairs = self.mirrored() if mirror else self
+        return Paired(better=pairs.better / pairs.n, worse=pairs.worse / pairs.n, rule=rule)
 
-def lower_tail(better: ArrayLike, worse: ArrayLike, n: int, null: float) -> Floats:
-    """The one-sided p-value against a difference of `null` or less.
-
-    The difference is (2 share - 1) changed, where `changed` is the rate of discordant pairs and `share` the part of
-    them that is better. Each takes the confidence distribution that makes the difference least.
-    """
-    count = np.add(better, worse)
-    share = Beta(better, np.add(worse, 1))
-    if null == 0:
-        return share.cdf(0.5)
-    changed = Beta(count, n - count + 1) if null > 0 else Beta(count + 1, n - count)
-
-    def given(rate: Floats) -> Floats:
-        return share.cdf(0.5 + null / (2 * np.maximum(rate, 1e-200)))
-
-    def reaching(edge: Floats) -> Floats:
-        """The rate of change at which this share gives exactly the null; above 1 if none does."""
-        return np.asarray(abs(null) / np.maximum(np.sign(null) * (2 * edge - 1), abs(null) / 2))
-
-    certain, never = reaching(share.high), reaching(share.low)
-    if null > 0:
-        spread = changed.expect(given, certain, never) + changed.cdf(certain)
-    else:
-        spread = changed.expect(given, never, certain) + changed.sf(certain)
-    return np.where(changed.point, given(changed.low), spread)
+    def changed_pairs(self) -> tuple[int, int]:
+        return self.better, self.worse
 
 
 @lru_cache(maxsize=1 << 14)

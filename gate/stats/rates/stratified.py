@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from gate.stats.distributions import tail_root
+from gate.stats.estimator import Estimator
 from gate.stats.sample import Codes, Floats
 
 
-class StratifiedDifference:
+class StratifiedDifference(Estimator):
     """The Mantel-Haenszel difference, with Miettinen and Nurminen's (1985) score interval, continuity-corrected.
 
     Its test at a difference of 0 is the Cochran-Mantel-Haenszel test. Each argument holds a count per stratum.
@@ -16,6 +17,9 @@ class StratifiedDifference:
     >>> round(StratifiedDifference(*np.array([[9, 4], [10, 10], [5, 1], [10, 10]])).p_value(0), 3)
     0.038
     """
+
+    value: float
+    method: str
 
     method = "Cochran-Mantel-Haenszel test, score interval (stratified)"
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from gate.stats.means import contributions, guard
-from gate.stats.means.component import Part
+from gate.stats.means.component import Component
 from gate.stats.methods import Sample, estimator
 from gate.stats.rates.counts import Rate
 from gate.stats.strata import Weighted
@@ -133,10 +133,10 @@ def test_a_rise_from_zero_has_the_simulated_melded_lower_bound(random):
 
 def test_the_standard_error_is_scipys(random):
     x, y = random.lognormal(size=(2, 40))
-    assert mean(x, y, paired=True).standard_error == pytest.approx(stats.sem(x - y))
-    assert mean(x, y).standard_error == pytest.approx(math.hypot(stats.sem(x), stats.sem(y)))
+    assert mean(x, y, paired=True).standard_error() == pytest.approx(stats.sem(x - y))
+    assert mean(x, y).standard_error() == pytest.approx(math.hypot(stats.sem(x), stats.sem(y)))
     found = mean(x, y, paired=True, ratio=True)
-    assert found.standard_error == pytest.approx(stats.sem(x - found.value * y) / y.mean())
+    assert found.standard_error() == pytest.approx(stats.sem(x - found.value * y) / y.mean())
 
 
 def test_a_rare_costly_event_gets_up_to_twice_its_binomial_bound():
@@ -203,7 +203,7 @@ def test_the_powers_of_paired_errors_are_those_of_a_direct_sum(r, random):
     x, y = (contributions.items(Weighted(Sample(each))) for each in random.lognormal(size=(2, 30)))
     for ours, theirs, errors in [(x, y, x.errors - r * y.errors), (x, None, x.errors), (None, y, -r * y.errors)]:
         expected = (errors**2).sum(), (errors**3).sum()
-        assert Part(ours, theirs, 1.3, varying=True).powers(r) == pytest.approx(expected)
+        assert Component(ours, theirs, 1.3, varying=True).powers(r) == pytest.approx(expected)
 
 
 def test_a_constant_shift_in_every_pair_still_allows_for_an_item_lost():

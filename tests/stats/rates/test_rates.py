@@ -83,7 +83,7 @@ def test_all_successes_twice_has_a_closed_form():
 def test_the_posterior_matches_scipy_quadrature(counts):
     k, n, other_k, other_n = counts
     own, other = stats.beta(k + 1, n - k + 1), stats.beta(other_k + 1, other_n - other_k + 1)
-    assert RateDifference(*counts).chance_above() == pytest.approx(
+    assert RateDifference(*counts).chance_better(higher=True) == pytest.approx(
         integrate.quad(lambda x: own.pdf(x) * other.cdf(x), 0, 1)[0]
     )
 

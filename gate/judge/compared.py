@@ -1,4 +1,4 @@
-"""`compare`: a gate built from options."""
+"""A `compare:` section as checks on the arms at hand, and what it reports beside them."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,19 +9,18 @@ from gate.errors import GateError, NotComparable, listing
 from gate.items import TASK
 from gate.items.direction import sounds_like_cost, sounds_like_gain
 from gate.judge import ranking
-from gate.judge.judged import Judged, judge
+from gate.judge.judged import Judged
 from gate.measure.item_evidence import ItemEvidence
-from gate.spec.gate import Check, Gate, Pairing
-from gate.spec.options import CompareOptions
+from gate.spec.ask import GATE
+from gate.spec.comparison import Comparison
+from gate.spec.gate import Check
 from gate.stats.multiplicity import corrected
-from gate.verdict import Outcome, Role, Task
-
-NAME = "compare"
+from gate.verdict import Outcome, Role, Task, weight
 
 
-class Comparison:
-    def __init__(self, evidence: ItemEvidence, options: CompareOptions) -> None:
-        self.evidence, self.options = evidence, options
+class Compared:
+    def __init__(self, evidence: ItemEvidence, options: Comparison, alpha: float) -> None:
+        self.evidence, self.options, self.alpha = evidence, options, alpha
         table = evidence.table
         if options.baseline is not None:
             table.arm(options.baseline, "baseline")
@@ -39,58 +38,70 @@ class Comparison:
         self.higher = higher_is_better(metric, self.scale.timing, options)
         self._refuse_out_of_range(metric)
         plain = Check(
-            name=NAME,
+            name=GATE,
             metric=options.metric,
             statistic=options.statistic,
             cluster=options.cluster,
             unscored=options.unscored,
             test=options.test,
-            pairing=_pairing(options),
+            pairing=options.pairing,
         )
         self.alone = {name: evidence.stated(self._beyond(replace(plain, arm=name), 0)) for name in table.rows}
+        if options.plan and self._pairs_unasked():
+            # A plan names one test, and its proof demands --paired where that is McNemar's.
+            self.alone = {name: replace(check, pairing="unpaired") for name, check in self.alone.items()}
+        self.checks = self._checks()
 
-    @property
-    def pairs_unasked(self) -> bool:
+    def _pairs_unasked(self) -> bool:
         """Whether equal ids, and no option, pair a candidate with the baseline."""
-        if _pairing(self.options) or self.options.baseline is None:
+        if self.options.pairing or self.options.baseline is None:
             return False
         with suppress(NotComparable):
             matches = [self.evidence.items(self._against_baseline(name))[1] for name in self.candidates]
             return any(matched and matched.paired for matched in matches)
         return False
 
-    def gate(self) -> Gate:
+    def _checks(self) -> tuple[Check, ...]:
         options = self.options
         comparisons = [self._against_baseline(name) for name in self.candidates if options.baseline is not None]
-        alpha = corrected([self._p_value(check) for check in comparisons], options.alpha, options.correction)
+        alpha = corrected([self._p_value(check) for check in comparisons], self.alpha, options.correction)
         checks = [replace(check, alpha=alpha) for check in comparisons]
         if options.min_lower_bound is not None:
             floors = (replace(self.alone[name], name=f"{name} floor", pairing=None) for name in self.candidates)
             checks += [self._beyond(check, options.min_lower_bound) for check in floors]
         if self.evidence.table.tasks:
-            checks += [_veto(replace(check, alpha=alpha)) for check in comparisons if self._several_tasks(check)]
-        return Gate(checks=tuple(checks))
+            checks += [veto(replace(check, alpha=alpha)) for check in comparisons if self._several_tasks(check)]
+        return tuple(checks)
 
-    def judged(self) -> Judged:
+    def completed(self, found: Judged) -> Judged:
+        """`found` is the judged gate, which may have checks of its own too."""
         options = self.options
-        found = judge(NAME, self.gate(), self.evidence, alpha=options.alpha)
-        arms = tuple(self.evidence.arm(check, options.alpha) for check in self.alone.values())
+        arms = tuple(self.evidence.arm(check, self.alpha) for check in self.alone.values())
         if Outcome.NOT_COMPARABLE not in {check.result for check in found.checks}:
-            arms = ranking.ranked(arms, self.alone, self.evidence, options, higher=self.higher)
+            arms = ranking.ranked(arms, self.alone, self.evidence, options, alpha=self.alpha, higher=self.higher)
         sizes = {arm.name: arm.n for arm in arms}
         short = [name for name in self.candidates if 2 * sizes[name] < sizes.get(str(options.baseline), 0)]
-        open_ = [c for c in found.checks if c.result is Outcome.INCONCLUSIVE and c.role is Role.DECIDES]
-        stated = options.noninferiority is not None or any(check.reference is None for check in open_)
+        open_ = [c for c in found.checks if weight(c) is Outcome.INCONCLUSIVE]
+        plain = {check.name for check in self.checks if check.reference}
+        stated = options.noninferiority is not None or any(check.name not in plain for check in open_)
         cut = [
             f"{c.arm} has under half the baseline's n: was its run cut short?"
             for c in open_
             if c.arm in short and c.reference
         ]
         notes = (*found.notes, *self._readings(), *cut, *ranking.other_opinions(found.asked))
-        return replace(found, arms=arms, notes=notes, advisory=not (stated or cut))
+        others = (arm for arm in found.arms if (arm.metric, arm.statistic) != (arms[0].metric, arms[0].statistic))
+        return replace(
+            found,
+            arms=(*arms, *others),
+            notes=notes,
+            advisory=not (stated or cut),
+            baseline=options.baseline,
+            tasks=self._tasks() if options.by_task else (),
+        )
 
-    def tasks(self) -> tuple[Task, ...]:
-        by_arm = [self.evidence.arm_by_task(check, self.options.alpha) for check in self.alone.values()]
+    def _tasks(self) -> tuple[Task, ...]:
+        by_arm = [self.evidence.arm_by_task(check, self.alpha) for check in self.alone.values()]
         names = sorted({name for rows in by_arm for name in rows})
         return tuple(Task(name=name, arms=tuple(rows[name] for rows in by_arm if name in rows)) for name in names)
 
@@ -128,7 +139,7 @@ class Comparison:
         options, baseline = self.options, str(self.options.baseline)
         check, even, size = replace(self.alone[name], name=f"{name} vs {baseline}", minus=baseline), 0.0, 1.0
         if not self.scale.bounded:
-            size = abs(self.evidence.arm(self.alone[baseline], options.alpha).value or 0)
+            size = abs(self.evidence.arm(self.alone[baseline], self.alpha).value or 0)
             if size and not self.scale.negative:
                 check, even, size = replace(check, minus=None, over=baseline), 1.0, 1.0
         if options.noninferiority is None:
@@ -148,7 +159,7 @@ class Comparison:
         return False
 
 
-def higher_is_better(metric: str, timing: bool, options: CompareOptions) -> bool:
+def higher_is_better(metric: str, timing: bool, options: Comparison) -> bool:
     """A guess at the direction could pass a regression, so a name that sounds like a cost must have it stated."""
     if options.lower_is_better is not None:
         return not options.lower_is_better
@@ -161,20 +172,7 @@ def higher_is_better(metric: str, timing: bool, options: CompareOptions) -> bool
     return not (timing or costly)
 
 
-def _veto(check: Check) -> Check:
+def veto(check: Check) -> Check:
     """A task fails only when it is shown to be worse, never for a tie."""
     bounds = {"above": None, "below": None, "at_least": check.above, "at_most": check.below}
     return replace(check, by=TASK, role=Role.VETOES, tolerance=None, **bounds)
-
-
-def _pairing(options: CompareOptions) -> Pairing | None:
-    flags: dict[Pairing, bool] = {
-        "unpaired": options.unpaired,
-        "common-items": options.common_items,
-        "assume-aligned": options.assume_aligned,
-        "paired": options.paired,
-    }
-    chosen = [name for name, given in flags.items() if given]
-    if len(chosen) > 1 and (chosen[0] == "unpaired" or chosen[1] != "paired"):
-        raise GateError(f"--{chosen[0]} and --{chosen[1]} exclude each other. Keep one.")
-    return next(iter(chosen), None)

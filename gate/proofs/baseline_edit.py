@@ -1,6 +1,7 @@
 """A change may not weaken its own baseline."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,18 +9,20 @@ from msgspec.structs import replace
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ARM, Items
 from gate.judge.judged import Judged
-from gate.pipeline.results import Files, Results, at_commit, paths_of
-from gate.pipeline.session import Session
+from gate.proofs.subject import Subject
 from gate.readers.assemble import read
 from gate.readers.part import FILE
-from gate.verdict import Outcome, Proof
+from gate.results import Files, Results, paths_of
+from gate.sources import commits
+
+NAME = "baseline"
 
 
-def verify(session: Session, judged: Judged, files: Files, results: Results | None, label: str) -> Judged:
-    """`files` are those of the baseline arms. Without `results`, any change to one of them is an edit."""
-    workspace = session.workspace
-    files = {arm: paths for arm, paths in files.items() if not results or arm not in results.commits}
-    if not (workspace.change and files):
+def prove(subject: Subject, judged: Judged) -> Judged:
+    """Without result files to read, any change to a baseline's file is an edit."""
+    workspace, results, label = subject.workspace, subject.loaded.results, subject.policy.label
+    files = {arm: paths for arm, paths in subject.baselines.items() if not results or arm not in results.commits}
+    if not files:
         return judged
     try:
         fork = workspace.base.fork
@@ -30,30 +33,38 @@ def verify(session: Session, judged: Judged, files: Files, results: Results | No
     changed = workspace.changed_since(fork)
     edited = [arm for arm, paths in files.items() if workspace.tracked(paths, fork) & changed]
     if results:
-        edited = _edited_rows(session, results, files, changed, edited)
+        edited = _edited_rows(subject, results, files, changed, edited)
     if not edited:
         return judged
     if workspace.labelled(label):
-        detail = f"The label `{label}` accepts this change's edit of the baseline {listing(edited)}."
-        return judged.proved([Proof(name="baseline", result=Outcome.PASS, detail=detail)])
-    detail = (
+        return judged.shown(NAME, f"The label `{label}` accepts this change's edit of the baseline {listing(edited)}.")
+    raise NotComparable(
         f"this change edits its own baseline: {listing(edited)} is not as commit {fork[:12]} has it. "
         f"Restore it, or have a maintainer add the label `{label}`."
     )
-    return judged.proved([Proof(name="baseline", result=Outcome.NOT_COMPARABLE, detail=detail)])
+
+
+def _former_source(subject: Subject) -> Path | None:
+    """The base's source folder, if the change has another. A fresh split brings its own baseline."""
+    if subject.session.ask.options.source or subject.policy.single_use:
+        return None
+    was = commits.source_at(subject.workspace, subject.workspace.base.fork, subject.loaded.gate.source)
+    return None if was == subject.source else was
 
 
 def _edited_rows(
-    session: Session, results: Results, files: Files, changed: Collection[str], by_file: list[str]
+    subject: Subject, results: Results, files: Files, changed: Collection[str], by_file: list[str]
 ) -> list[str]:
     """A file may hold other arms too, and shards come and go, so the base's results are read and compared."""
-    workspace = session.workspace
+    workspace, was = subject.workspace, _former_source(subject)
     own = workspace.names(paths_of(files))
     wanted = [one for one in results.wanted if not one.ref]
-    snapshot, past = at_commit(session, workspace.base.fork, wanted, results.was or results.folder)
+    snapshot, past = commits.at_commit(
+        workspace, subject.session.scratch, workspace.base.fork, wanted, was or results.folder
+    )
     if not past or (own <= past.keys() and past.keys().isdisjoint(changed)):
         return by_file
-    gone = [name for name in past if results.was or not (workspace.repository.top / name).exists()]
+    gone = [name for name in past if was or not (workspace.repository.top / name).exists()]
     try:
         snapshot.fill(one.path for one in past.values())
         then = read(list(past.values()), results.request)

@@ -1,0 +1,15 @@
+"""Judge one gate: its comparison, if it has one, and its checks."""
+
+from gate.judge.compared import Compared
+from gate.judge.judged import Judged, SameRun, judge
+from gate.measure.evidence import Evidence
+from gate.measure.item_evidence import ItemEvidence
+from gate.spec.gate import Gate
+
+
+def judge_gate(name: str, gate: Gate, evidence: Evidence, *, alpha: float, same_run: SameRun | None = None) -> Judged:
+    if not gate.compare:
+        return judge(name, gate.checks, evidence, alpha=alpha, same_run=same_run)
+    assert isinstance(evidence, ItemEvidence)
+    compared = Compared(evidence, gate.compare, alpha)
+    return compared.completed(judge(name, (*compared.checks, *gate.checks), evidence, alpha=alpha, same_run=same_run))

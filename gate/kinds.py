@@ -1,0 +1,70 @@
+"""The kinds of evidence that a gate file's `evidence` can name. Without that key, it is result files."""
+
+from collections.abc import Callable, Collection, Mapping
+from importlib import import_module
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gate import results
+from gate.errors import GateError, unknown
+from gate.measure.evidence import Evidence
+from gate.measure.item_evidence import ItemEvidence
+from gate.results import Results
+from gate.session import Session
+from gate.sources import folder
+from gate.spec.gate import Gate, GateFile
+from gate.spec.options import RUN
+
+KINDS = {"tma": "gate.tma.kind"}
+"""Each module has a `load` like the one here. Its package has a preset.yml, which `--preset` names."""
+
+
+class Loaded(Struct, frozen=True, kw_only=True):
+    """One gate, with the evidence that it is about."""
+
+    gate: Gate
+    evidence: Evidence
+    source: Path
+    inputs: Mapping[str, Path | bytes]
+    """What was read, by the name that the manifest gives it."""
+    given: Collection[str] = ()
+    """The parts of the evidence that the change under test did not produce."""
+    is_result: Callable[[Path], bool] = lambda _: False
+    """Whether a file that this gate does not read is a result too, and so may be untracked."""
+    results: Results | None = None
+
+
+def load(session: Session, file: GateFile, name: str) -> Loaded:
+    if file.evidence and file.evidence not in KINDS:
+        raise GateError(unknown("evidence", file.evidence, KINDS))
+    for option in RUN.values():
+        if option.only not in (None, file.evidence) and getattr(session.ask.options, option.key):
+            raise GateError(f"--{option.dashed} applies only to {str(option.only).upper()} evidence. Leave it out.")
+    loader = import_module(KINDS[file.evidence]).load if file.evidence else _result_files
+    loaded: Loaded = loader(session, file, name)
+    return loaded
+
+
+def preset(name: str) -> bytes:
+    if name not in KINDS:
+        raise GateError(unknown("preset", name, KINDS))
+    return Path(__file__).parent.joinpath(*KINDS[name].split(".")[1:-1], "preset.yml").read_bytes()
+
+
+def _result_files(session: Session, file: GateFile, name: str) -> Loaded:
+    gate, options, root = file.gates[name], session.ask.options, session.workspace.root
+    source = folder.resolve(root, options.source, gate.source, anywhere=options.diagnostic)
+    found = results.read_for(session, file, gate, source)
+    if gate.compare and found.baseline:
+        gate = replace(gate, compare=replace(gate.compare, baseline=found.baseline))
+    evidence = ItemEvidence(found.items, interval=gate.compare.interval if gate.compare else "wilson")
+    return Loaded(
+        gate=evidence.resolve(gate),
+        evidence=evidence,
+        source=source,
+        inputs=found.inputs(root),
+        given=found.commits,
+        results=found,
+    )

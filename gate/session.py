@@ -1,0 +1,59 @@
+"""What the steps of one run share."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from gate.git.change import Change, Push
+from gate.git.workspace import Workspace
+from gate.paths import confine, top
+from gate.spec.ask import Ask
+
+
+class Context(Struct, frozen=True, kw_only=True):
+    """Where a run happens: its working folder, where it stores the verdict, and the change or push under test."""
+
+    root: Path
+    out: Path | None = None
+    change: Change | None = None
+    push: Push | None = None
+
+
+class Session(Struct, frozen=True):
+    ask: Ask
+    workspace: Workspace
+    cleanup: ExitStack
+
+    @property
+    def filed(self) -> bool:
+        """Whether the rules come from a file, which others may have written and reviewed, and not from flags."""
+        return self.ask.file is None
+
+    def scratch(self) -> Path:
+        """An empty folder that lasts until the run ends."""
+        from tempfile import TemporaryDirectory
+
+        return Path(self.cleanup.enter_context(TemporaryDirectory(prefix="suregate-"))).resolve()
+
+    def keep_inside(self, paths: Iterable[Path]) -> None:
+        """A path may name a place outside the repository, but one that seems to be inside must be.
+
+        Users may follow their own links: with flags outside a pull request, and in a diagnostic.
+        """
+        if self.ask.options.diagnostic or not (self.filed or self.workspace.change):
+            return
+        root = self.workspace.root
+        inside = (Path(os.path.normpath(root.absolute())), top(root))
+        confine((path for path in paths if any(map(Path(os.path.normpath(path)).is_relative_to, inside))), root)
+
+
+@contextmanager
+def opened(ask: Ask, context: Context) -> Iterator[Session]:
+    workspace = Workspace(context.root, out=context.out, change=context.change, push=context.push)
+    if context.out:
+        workspace.start()
+    with ExitStack() as cleanup:
+        yield Session(ask, workspace, cleanup)
