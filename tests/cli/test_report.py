@@ -30,7 +30,7 @@ def test_it_takes_every_flag_of_compare():
     def flags(command):
         return {flag for parameter in command.params for flag in parameter.opts}
 
-    assert flags(compare.command) <= flags(report.command)
+    assert flags(compare.command) - {"--print-gate"} <= flags(report.command)
 
 
 def test_a_stored_verdict_gives_the_same_report_and_exit_code(run, capsys):

@@ -7,6 +7,7 @@ import yaml
 
 from gate.errors import GateError
 from gate.spec import gate_file, yaml_text
+from gate.spec.gate import in_order
 from gate.spec.policy import Policy, merged
 
 HEAD = "results: eval/*.csv\ngates:\n  G1:\n    checks:\n"
@@ -51,7 +52,7 @@ def one_check(keys):
         (one_check("above: 1").removeprefix("results: eval/*.csv\n"), "no result files are named."),
         (one_check("above: 1").replace("eval/", ""), "Put quotes round a glob"),
         (HEAD + "      - {above: 1}", "line 5: gates.G1.checks[0]: the key 'name' is missing."),
-        (HEAD + "      []", "must be a list of one or more entries."),
+        (HEAD + "      []", "the gate is empty. Give it `compare` or `checks`."),
         ("results: a\ngates: {}", "line 2: gates: found {}"),
         ("", "line 1: found nothing, but it must be a mapping"),
         ("a: !!python/object/apply:os.getcwd []", "not valid YAML"),
@@ -108,10 +109,10 @@ def test_gates_run_in_file_order_after_their_needs():
     needs = {"late": "[b, a]", "a": "[]", "b": "a", "apart": "[]"}
     gates = "".join(f"  {name}: {{needs: {need}, checks: [{{name: c, above: 1}}]}}\n" for name, need in needs.items())
     file = gate_file.parse(f"results: x\ngates:\n{gates}", "gate.yml")
-    assert gate_file.in_order(file) == ["a", "b", "late", "apart"]
-    assert gate_file.in_order(file, "B") == ["a", "b"]
+    assert in_order(file) == ["a", "b", "late", "apart"]
+    assert in_order(file, "B") == ["a", "b"]
     with pytest.raises(GateError, match="Did you mean 'late'"):
-        gate_file.in_order(file, "lat")
+        in_order(file, "lat")
 
 
 def test_the_published_schema_is_current_and_agrees_with_the_parser(root, suregate):
