@@ -64,6 +64,14 @@ inputs:
     description: "Name a table's columns: success=passed,arm=model. One a line."
   alpha:
     description: "The two-sided error rate. Default `0.05`."
+  history:
+    description: "Take the baseline from the runs recorded here."
+  history-branch:
+    description: "Take the baseline from the runs recorded on this branch."
+  suite:
+    description: "Tells apart the suites of one history."
+  anchor:
+    description: "The commit at which the look back for slow loss starts."
   covers:
     description: "A path whose change makes the results stale. One a line."
   manifests:

@@ -63,5 +63,7 @@ def _run_gate(session: Session, file: GateFile, name: str, label: str | None) ->
         if proved.outcome is Outcome.NOT_COMPARABLE:
             return Ran(proved, None, inputs)
         judged = judge(same_run=subject.same_run).proved(proved.proofs)
-    judged = proofs.prove(proofs.AFTER, subject, replace(judged, notes=(*judged.notes, *proved.notes)))
+    judged = proofs.prove(
+        proofs.AFTER, subject, replace(judged, notes=(*judged.notes, *proved.notes), origins=proved.origins)
+    )
     return Ran(judged, subject, inputs, loaded.evidence.reports()) if judged.checks else Ran(judged, None, inputs)

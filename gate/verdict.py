@@ -114,6 +114,8 @@ class Proof(Record, frozen=True, kw_only=True):
     result: Outcome
     detail: str
     gate: str | None = None
+    warns: bool = False
+    """An inconclusive proof that keeps the gate from a pass, but does not block the merge."""
 
 
 class Look(Record, frozen=True, kw_only=True):
@@ -184,6 +186,8 @@ class Verdict(Record, frozen=True, kw_only=True):
     checks: tuple[CheckResult, ...]
     advice: str | None = None
     """What to do next."""
+    origins: tuple[str, ...] = ()
+    """Where the evidence and its baseline came from."""
     required_n_method: Literal["exact", "approximate"] | None = None
     gates: dict[str, Outcome] = {}
     """The verdict of each gate that was judged, in order."""

@@ -12,7 +12,7 @@ from gate.spec import gate_file
 from gate.spec.options import COMPARE, RUN, Option
 
 ROOT = Path(__file__).parent.parent
-PLACES = {"Comparison": "compare.", "Policy": "provenance.", "GateFile": ""}
+PLACES = {"Comparison": "compare.", "Policy": "provenance.", "HistoryOptions": "history.", "GateFile": ""}
 INTRODUCTION = """# Options
 
 Each option is a flag, an input of [the action](action.md) and a keyword of [the Python API](python.md). The keyword

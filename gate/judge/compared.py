@@ -1,6 +1,6 @@
 """A `compare:` section as checks on the arms at hand, and what it reports beside them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -19,14 +19,18 @@ from gate.verdict import Outcome, Role, Task, weight
 
 
 class Compared:
-    def __init__(self, evidence: ItemEvidence, options: Comparison, alpha: float) -> None:
+    def __init__(
+        self, evidence: ItemEvidence, options: Comparison, alpha: float, references: Mapping[str, str] | None
+    ) -> None:
         self.evidence, self.options, self.alpha = evidence, options, alpha
         table = evidence.table
-        if options.baseline is not None:
-            table.arm(options.baseline, "baseline")
-        elif options.noninferiority:
+        baselines = set(references.values() if references is not None else filter(None, [options.baseline]))
+        if references is None and options.baseline is not None:
+            references = dict.fromkeys(table.rows.keys() - {table.arm(options.baseline, "baseline")}, options.baseline)
+        elif references is None and options.noninferiority:
             raise GateError("a margin needs something to compare with. Name the --baseline.")
-        self.candidates = [name for name in table.rows if name != options.baseline]
+        self.candidates = [name for name in table.rows if name not in baselines]
+        self.references = {name: references[name] for name in self.candidates if references and name in references}
         if not self.candidates:
             read = listing(path.name for files in evidence.inputs().values() for path in files)
             raise GateError(
@@ -54,16 +58,16 @@ class Compared:
 
     def _pairs_unasked(self) -> bool:
         """Whether equal ids, and no option, pair a candidate with the baseline."""
-        if self.options.pairing or self.options.baseline is None:
+        if self.options.pairing:
             return False
         with suppress(NotComparable):
-            matches = [self.evidence.items(self._against_baseline(name))[1] for name in self.candidates]
+            matches = [self.evidence.items(self._against_baseline(name))[1] for name in self.references]
             return any(matched and matched.paired for matched in matches)
         return False
 
     def _checks(self) -> tuple[Check, ...]:
         options = self.options
-        comparisons = [self._against_baseline(name) for name in self.candidates if options.baseline is not None]
+        comparisons = [self._against_baseline(name) for name in self.references]
         alpha = corrected([self._p_value(check) for check in comparisons], self.alpha, options.correction)
         checks = [replace(check, alpha=alpha) for check in comparisons]
         if options.min_lower_bound is not None:
@@ -80,7 +84,7 @@ class Compared:
         if Outcome.NOT_COMPARABLE not in {check.result for check in found.checks}:
             arms = ranking.ranked(arms, self.alone, self.evidence, options, alpha=self.alpha, higher=self.higher)
         sizes = {arm.name: arm.n for arm in arms}
-        short = [name for name in self.candidates if 2 * sizes[name] < sizes.get(str(options.baseline), 0)]
+        short = [name for name, reference in self.references.items() if 2 * sizes[name] < sizes[reference]]
         open_ = [c for c in found.checks if weight(c) is Outcome.INCONCLUSIVE]
         plain = {check.name for check in self.checks if check.reference}
         stated = options.noninferiority is not None or any(check.name not in plain for check in open_)
@@ -136,7 +140,7 @@ class Compared:
 
     def _against_baseline(self, name: str) -> Check:
         """Margins are absolute for scores in 0..1, and otherwise relative to the baseline."""
-        options, baseline = self.options, str(self.options.baseline)
+        options, baseline = self.options, self.references[name]
         check, even, size = replace(self.alone[name], name=f"{name} vs {baseline}", minus=baseline), 0.0, 1.0
         if not self.scale.bounded:
             size = abs(self.evidence.arm(self.alone[baseline], self.alpha).value or 0)

@@ -49,7 +49,9 @@ def conclude(gates: Sequence[Judged], frame: Frame) -> Verdict:
         reason=" ".join(filter(None, [_reason(deciding, gates), need.why])),
         arms=_once(arm for gate in gates for arm in gate.arms),
         checks=checks,
-        advice=_fresh_run(need.n, need.method == "exact", gates) if need.n else ADVICE.get(outcome),
+        origins=_once(origin for gate in gates for origin in gate.origins),
+        advice=deciding.advice
+        or (_fresh_run(need.n, need.method == "exact", gates) if need.n else ADVICE.get(outcome)),
         required_n_method=need.method,
         gates={gate.name: gate.outcome for gate in gates},
         changes=_once(change for gate in gates for change in gate.changes),
@@ -89,12 +91,15 @@ def _blocks(gate: Judged, options: Blocking) -> bool:
         return True
     if Outcome.INCONCLUSIVE not in outcomes or (Outcome.NOT_COMPARABLE in outcomes and not gate.checks):
         return False
-    return _held(gate) or not gate.advisory if options.fail_on_inconclusive is None else options.fail_on_inconclusive
+    if options.fail_on_inconclusive is not None:
+        return options.fail_on_inconclusive
+    is_open = Outcome.INCONCLUSIVE in map(weight, gate.checks) or not (gate.checks or gate.proofs)
+    return _held(gate) or (is_open and not gate.advisory)
 
 
 def _held(gate: Judged) -> bool:
     """Whether a proof holds the gate back, which no n would change."""
-    return any(proof.result is Outcome.INCONCLUSIVE for proof in gate.proofs)
+    return any(proof.result is Outcome.INCONCLUSIVE and not proof.warns for proof in gate.proofs)
 
 
 def _need(gates: Sequence[Judged]) -> Need:
@@ -119,13 +124,16 @@ def _reason(deciding: Judged, gates: Sequence[Judged]) -> str:
     prefix = f"{deciding.name}: " if len(gates) > 1 else ""
     if outcome is Outcome.PASS:
         shown = [check for gate in gates for check in gate.checks if check.role in (Role.DECIDES, Role.VALIDATES)]
+        if not shown:
+            return " ".join(_once(gate.unaffected for gate in gates if gate.unaffected))
         if len(shown) <= 2:
             return " ".join(check.detail for check in shown)
         names = f" of {', '.join(gate.name for gate in gates)}" if len(gates) > 1 else ""
         return f"All {len(shown)} deciding checks{names} are shown to hold."
-    if proofs := [proof.detail for proof in deciding.proofs if proof.result is outcome]:
-        return prefix + proofs[0].partition("\n")[0]
     causes = sorted((check for check in deciding.checks if weight(check) is outcome), key=_rank)
+    proofs = sorted((proof for proof in deciding.proofs if proof.result is outcome), key=lambda proof: proof.warns)
+    if proofs and not (causes and proofs[0].warns):
+        return prefix + proofs[0].detail.partition("\n")[0]
     if not causes:
         return "Nothing is gated, so the arms are only ranked. Name a --baseline or a --min-lower-bound."
     others = list({check.detail: check.task or check.name for check in causes}.values())[1:]

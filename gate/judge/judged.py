@@ -37,16 +37,20 @@ class Judged(Struct, frozen=True, kw_only=True):
     baseline: str | None = None
     tasks: tuple[Task, ...] = ()
     look: Look | None = None
+    origins: tuple[str, ...] = ()
+    """Sentences on where the evidence came from, which a report prints under its headline."""
+    advice: str | None = None
+    """What to do next, where a proof knows better than the verdict's own advice."""
+    unaffected: str | None = None
+    """Why the change cannot affect the results, so that the gate passes with no check."""
     advisory: bool = False
     """No stated requirement is open, so inconclusive checks only warn."""
 
     @property
     def outcomes(self) -> list[Outcome]:
         """What each check and proof allows the gate. A gate with no check has shown nothing."""
-        return [
-            *(map(weight, self.checks) if self.checks else [Outcome.INCONCLUSIVE]),
-            *(p.result for p in self.proofs),
-        ]
+        unchecked = Outcome.PASS if self.unaffected else Outcome.INCONCLUSIVE
+        return [*(map(weight, self.checks) if self.checks else [unchecked]), *(proof.result for proof in self.proofs)]
 
     @property
     def outcome(self) -> Outcome:
@@ -56,7 +60,7 @@ class Judged(Struct, frozen=True, kw_only=True):
         """With these proofs. One that is not comparable withdraws every figure, or a refusal would be a free look."""
         found = (*self.proofs, *(replace(proof, gate=proof.gate or self.name) for proof in proofs))
         if any(proof.result is Outcome.NOT_COMPARABLE for proof in found):
-            return Judged(name=self.name, proofs=found, baseline=self.baseline)
+            return Judged(name=self.name, proofs=found, baseline=self.baseline, origins=self.origins)
         return replace(self, proofs=found)
 
     def shown(self, proof: str, detail: str) -> "Judged":

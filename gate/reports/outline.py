@@ -46,6 +46,7 @@ def title(verdict: Verdict) -> str:
 
 def _facts(verdict: Verdict) -> tuple[str, ...]:
     facts = [DIAGNOSTIC] if verdict.diagnostic else []
+    facts += [clip(origin.rstrip("."), SENTENCE) for origin in verdict.origins]
     if len(verdict.gates) > 1:
         gates = ", ".join(f"{clip(name)} {check_tables.spoken(outcome)}" for name, outcome in verdict.gates.items())
         facts.append(f"Gates: {clip(gates, SENTENCE)}")

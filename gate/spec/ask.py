@@ -10,6 +10,7 @@ from gate.errors import GateError
 from gate.spec import options
 from gate.spec.comparison import Comparison
 from gate.spec.gate import Gate, GateFile
+from gate.spec.history import HistoryOptions
 from gate.spec.options import COMPARE, RUN, Blocking, RunOptions
 from gate.spec.policy import Policy
 
@@ -22,6 +23,8 @@ class Ask(Struct, frozen=True, kw_only=True):
     command: tuple[str, ...] = ()
     file: GateFile | None = None
     """The gate that flags stand for. Without it, `options` say which gate file to read."""
+    history: HistoryOptions = HistoryOptions()
+    """What `run` was told of the history, beside what its gate file says."""
     frames: object = None
     """Data frames to read in place of the file's `results`."""
 
@@ -39,26 +42,30 @@ def to_compare(results: Sequence[str], given: Mapping[str, object], *, frames: o
 def gate_of(results: Sequence[str], given: Mapping[str, object]) -> GateFile:
     """The gate file that the options of `compare` stand for."""
     values = options.checked(COMPARE, given)
-    proofs = _keys(Policy, values)
+    proofs, history = _keys(Policy, values), _keys(HistoryOptions, values)
     return GateFile(
         results=tuple(results),
         gates={GATE: Gate(compare=Comparison(**_keys(Comparison, values)))},
         provenance=Policy(**proofs) if proofs else None,
+        history=HistoryOptions(**history) if history else None,
         **_keys(GateFile, values),
     )
 
 
-def _keys(section: type[Struct], values: Mapping[str, Any]) -> dict[str, Any]:
-    own = [(COMPARE[name], value) for name, value in values.items() if COMPARE[name].section is section]
+def _keys(
+    section: type[Struct], values: Mapping[str, Any], table: Mapping[str, options.Option] = COMPARE
+) -> dict[str, Any]:
+    own = [(table[name], value) for name, value in values.items() if table[name].section is section]
     return {option.key: mapping(option, value) if option.takes(dict) else value for option, value in own}
 
 
 def to_run(given: Mapping[str, object]) -> Ask:
     values = options.checked(RUN, given)
-    asked = RunOptions(**values)
+    asked = RunOptions(**_keys(RunOptions, values, RUN))
     if asked.diagnostic and asked.require_review:
         raise GateError("--diagnostic skips the review that --require-review asks for. Keep one.")
-    return Ask(options=asked, command=("run", *options.arguments(RUN, values, [asked.gate] if asked.gate else [])))
+    command = ("run", *options.arguments(RUN, values, [asked.gate] if asked.gate else []))
+    return Ask(options=asked, command=command, history=HistoryOptions(**_keys(HistoryOptions, values, RUN)))
 
 
 def mapping(option: options.Option, entries: Iterable[str]) -> Any:

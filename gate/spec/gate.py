@@ -7,6 +7,7 @@ from msgspec import Meta
 from gate.errors import GateError, unknown
 from gate.spec.comparison import Comparison
 from gate.spec.fields import Alpha, Finite, Name, Pairing, Section, StatisticName, Test, Unscored, option
+from gate.spec.history import HistoryOptions
 from gate.spec.policy import Policy
 from gate.verdict import Role
 
@@ -98,6 +99,7 @@ class GateFile(Section, frozen=True, kw_only=True):
     map: Annotated[dict[Name, str], option("Name a table's columns: success=passed,arm=model.", "NAME=COLUMN")] = {}
     evidence: Name | None = None
     alpha: Annotated[Alpha, option("The two-sided error rate.", "LEVEL")] = 0.05
+    history: HistoryOptions | None = None
     non_pass_exit: Literal[3] | None = None
     provenance: Policy | None = None
     gates: Annotated[dict[Name, Gate], Meta(min_length=1)]

@@ -15,6 +15,7 @@ from gate.spec import mistakes
 from gate.spec.comparison import Comparison
 from gate.spec.fields import Section, option
 from gate.spec.gate import GateFile
+from gate.spec.history import HistoryOptions
 from gate.spec.policy import Policy
 
 NO_POINT_GATE = (
@@ -119,8 +120,8 @@ def table(*sections: type[Struct]) -> dict[str, Option]:
     return rows
 
 
-COMPARE = table(Comparison, GateFile, Policy, Blocking)
-RUN = table(RunOptions)
+COMPARE = table(Comparison, GateFile, HistoryOptions, Policy, Blocking)
+RUN = table(RunOptions, HistoryOptions)
 
 
 def checked(options: Mapping[str, Option], given: Mapping[str, object]) -> dict[str, Any]:
