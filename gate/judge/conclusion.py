@@ -93,7 +93,8 @@ def _blocks(gate: Judged, options: Blocking) -> bool:
         return False
     if options.fail_on_inconclusive is not None:
         return options.fail_on_inconclusive
-    is_open = Outcome.INCONCLUSIVE in map(weight, gate.checks) or not (gate.checks or gate.proofs)
+    excused = gate.checks or any(proof.warns for proof in gate.proofs)
+    is_open = Outcome.INCONCLUSIVE in map(weight, gate.checks) or not excused
     return _held(gate) or (is_open and not gate.advisory)
 
 
