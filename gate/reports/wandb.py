@@ -124,11 +124,11 @@ def write(run: Any, verdict: Verdict, files: Mapping[str, Path]) -> None:
 
 
 def _figures(arm: Arm) -> dict[str, Value]:
-    """A rate goes out only with n and both bounds."""
+    """A rate goes out only with n and both bounds. With no success, it goes out as its bounds alone."""
     rate = arm.unit == "rate"
-    bounded = arm.ci_low is not None and arm.ci_high is not None
+    stated = rate and arm.value != 0 and arm.ci_low is not None and arm.ci_high is not None
     values = (
-        *(arm.n, arm.successes, arm.value if rate and bounded else None, None if rate else arm.value),
+        *(arm.n, arm.successes, arm.value if stated else None, None if rate else arm.value),
         *(arm.ci_low, arm.ci_high, arm.ci_level, arm.upper_bound, arm.unscored, arm.group and cell(visible(arm.group))),
     )
     return dict(zip(FIGURES, values, strict=True))

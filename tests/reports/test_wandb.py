@@ -65,7 +65,7 @@ def test_a_run_gets_the_fields_the_table_and_the_report(suregate, tmp_path, offl
 def test_a_later_verdict_leaves_nothing_of_an_earlier_one(root, offline):
     command = [sys.executable, "-c", TWO_VERDICTS]
     keys = subprocess.run(
-        command, cwd=root, env=os.environ | offline, capture_output=True, text=True, check=True
+        command, cwd=root, env=os.environ | offline, capture_output=True, text=True, check=True, timeout=120
     ).stdout
     assert {"loss", "suregate/verdict"} <= set(keys.split())
     assert not [word for word in ("posterior", "group", "required_n") if word in keys]
@@ -79,6 +79,14 @@ def test_a_rate_goes_with_n_and_both_bounds_or_not_at_all():
     fields = wandb.summary(verdict(arms=(arm("whole"), arm("bare", ci_high=None))))
     assert {f"suregate/arm/whole/{key}" for key in ("rate", "n", "ci_low", "ci_high")} <= set(fields)
     assert "suregate/arm/bare/rate" not in fields
+
+
+def test_no_success_goes_out_as_a_bound_and_never_as_a_rate_of_zero():
+    none = verdict(arms=(arm("none", successes=0, value=0.0, ci_low=0.0, upper_bound=0.139),))
+    fields = wandb.summary(none)
+    assert "suregate/arm/none/rate" not in fields
+    assert (fields["suregate/arm/none/successes"], fields["suregate/arm/none/one_sided_bound"]) == (0, 0.139)
+    assert wandb.table(none)[0][wandb.COLUMNS.index("rate")] is None
 
 
 def test_an_arm_on_several_metrics_keeps_each():
