@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from gate.errors import GateError
+from gate.lerobot.structure_rules import VERSIONS
 
 HUB_ID = re.compile(r"(?P<id>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\w[\w./-]*))?", re.ASCII)
 
@@ -22,14 +23,22 @@ def locate(name: str) -> Path:
     return recorded if (recorded / "meta").is_dir() else _download(found["id"], found["revision"])
 
 
+def _loaded(refs: set[str]) -> str | None:
+    """LeRobot loads the tag of its format's version, which may lag behind the default branch."""
+    return next((version for version in reversed(VERSIONS) if version in refs), None)
+
+
 def _download(repo_id: str, revision: str | None) -> Path:
     try:
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import list_repo_refs, snapshot_download
     except ImportError as error:
         raise GateError(
             f"{repo_id}: not a folder. To read it from the Hugging Face Hub, install the `hub` extra (huggingface-hub)."
         ) from error
     try:
+        if revision is None:
+            refs = list_repo_refs(repo_id, repo_type="dataset")
+            revision = _loaded({ref.name for ref in (*refs.branches, *refs.tags)})
         return Path(
             snapshot_download(repo_id, repo_type="dataset", revision=revision, allow_patterns=["meta/*", "data/*"])
         )

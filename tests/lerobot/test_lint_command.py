@@ -122,7 +122,12 @@ def test_an_id_is_found_in_lerobots_own_store_or_needs_the_extra(tmp_path, monke
 
 
 @pytest.fixture
-def hub(damaged, tmp_path):
+def tags():
+    return ["v2.1", "v3.0", "paper"]
+
+
+@pytest.fixture
+def hub(damaged, tmp_path, tags):
     """A Hub on loopback with one dataset, lab/cube."""
     pytest.importorskip("huggingface_hub")
     files = {path.relative_to(damaged).as_posix(): path.read_bytes() for path in damaged.rglob("*.*")}
@@ -139,6 +144,9 @@ def hub(damaged, tmp_path):
                     for name, data in files.items()
                 ]
                 body = json.dumps(tree).encode()
+            elif path == "/api/datasets/lab/cube/refs":
+                refs = [{"name": name, "ref": f"refs/tags/{name}", "targetCommit": COMMIT} for name in tags]
+                body = json.dumps({"branches": [], "converts": [], "tags": refs}).encode()
             elif path.startswith("/api/datasets/lab/cube"):
                 body = json.dumps(
                     {"id": "lab/cube", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}
@@ -162,6 +170,15 @@ def hub(damaged, tmp_path):
         env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": home, "HF_HUB_CACHE": home}
         yield env | {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_OFFLINE": "0", "HF_TOKEN": "", "no_proxy": "*"}, asked
         server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("tags", "loaded"), [(["v2.1", "v3.0", "v9.0"], "v3.0"), (["v2.0", "v2.1"], "v2.1"), (["paper"], "main")]
+)
+def test_a_hub_id_is_read_at_the_tag_that_lerobot_loads(suregate, hub, loaded):
+    env, asked = hub
+    assert suregate("lint", "lab/cube", env=env).returncode == 1
+    assert {path.rpartition("/")[2] for path in asked if "/revision/" in path} == {loaded}
 
 
 def test_a_hub_id_is_read_without_its_videos(suregate, hub, damaged):
