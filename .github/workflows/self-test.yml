@@ -46,7 +46,11 @@ jobs:
         run: python3 .github/self_test.py
 
   composite:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v7
@@ -77,4 +81,4 @@ jobs:
       - name: Each ended as it should
         env:
           STEPS: ${{ toJSON(steps) }}
-        run: python3 .github/self_test.py
+        run: python .github/self_test.py
