@@ -1,9 +1,10 @@
 # The action builds this image in every job, so each step is kept short.
-FROM python:3.13-slim-bookworm AS git
+FROM python:3.13-slim-trixie AS git
+# Trixie, since git reads repositories that keep their refs in reftable only from 2.45 on.
 # Only git's own program: the gate never fetches, so it needs neither Perl nor the network helpers.
 RUN apt-get update -qq && cd /tmp && apt-get download -qq git && dpkg-deb --extract git_*.deb /git
 
-FROM python:3.13-slim-bookworm
+FROM python:3.13-slim-trixie
 COPY requirements.txt /src/
 # Of SciPy, the gate uses only the special functions. A test runs each of the package's imports in the image.
 RUN pip install --quiet --no-cache-dir --no-compile --disable-pip-version-check --root-user-action ignore \

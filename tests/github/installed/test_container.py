@@ -74,6 +74,15 @@ def test_hyphenated_inputs_reach_the_gate(run_step, workspace):
     assert (code, verdict) == (4, "verdict=error") and "Did you mean 'min-lower-bound'" in summary
 
 
+def test_the_image_reads_a_repository_that_keeps_its_refs_in_reftable(engine, image, call):
+    script = (
+        "git init -q --ref-format=reftable /r && cd /r"
+        " && git -c user.name=a -c user.email=a@example.invalid commit -q --allow-empty -m first"
+        " && python -I -m gate ledger"
+    )
+    call(engine, "run", "--rm", "--network=none", "--entrypoint=sh", image, "-c", script)
+
+
 def test_every_import_works_in_the_image(engine, image, root, call):
     """The image is trimmed, and most libraries are imported only on the path that needs them."""
     nodes = (node for path in root.glob("gate/**/*.py") for node in ast.walk(ast.parse(path.read_bytes())))
