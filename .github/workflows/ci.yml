@@ -26,6 +26,18 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: scripts/test
 
+  oldest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: scripts/oldest
+
   lint:
     runs-on: ubuntu-latest
     timeout-minutes: 15
