@@ -29,6 +29,12 @@ def counted(check: Check, arms: list[Units], paired: bool) -> list[Units]:
     return [units.take(units.scored) for units in arms] if check.unscored == "drop" else arms
 
 
+def stand_ins(check: Check, scale: Scale, *, higher: bool, favoured: bool) -> tuple[float | None, float | None]:
+    """What an unscored item counts as, in the arm and in its reference: its worst, or else the reference's best."""
+    worst, best = _extremes(scale)[:: 1 if higher else -1]
+    return (None, None) if check.unscored == "drop" else (worst, best if favoured else worst)
+
+
 def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = False) -> Measurement:
     """`arms` is the check's arm, then its reference if it has one."""
     kept = counted(check, arms, paired)
@@ -37,9 +43,7 @@ def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = Fal
     ways = [kept, by_item] if (by_item := clustered_by_item(kept)) else [kept]
 
     def estimate(higher: bool, *, own: slice = BOTH, favoured: bool = False, stratified: bool = True) -> Estimator:
-        """Unscored items count against their own arm, or else in the reference's favour."""
-        worst, best = _extremes(scale)[:: 1 if higher else -1]
-        fills = (None, None) if check.unscored == "drop" else (worst, best if favoured else worst)
+        fills = stand_ins(check, scale, higher=higher, favoured=favoured)
         found = (
             methods.estimator(
                 *(units.sample(fill, stratified=stratified) for units, fill in zip(way[own], fills, strict=False)),

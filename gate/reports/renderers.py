@@ -4,8 +4,10 @@ import os
 import shutil
 import sys
 from importlib import import_module
+from typing import Any
 
 from gate.errors import GateError, unknown
+from gate.reports.page import Page
 from gate.verdict import Verdict
 
 FORMATS = {"text": "text", "json": "record", "markdown": "markdown", "junit": "junit"}
@@ -20,14 +22,29 @@ def render(verdict: Verdict, name: str) -> str:
 
 
 def show(verdict: Verdict, name: str) -> None:
-    """Print as UTF-8, whatever the locale. On a terminal, text takes its width and, unless NO_COLOR is set, colour."""
-    if name == "text" and sys.stdout.isatty():
-        from gate.reports import text
+    if name != "text":
+        return _print(render(verdict, name))
+    from gate.reports import text
 
-        colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        rendered = text.render(verdict, colour=colour, width=min(shutil.get_terminal_size().columns, 140))
-    else:
-        rendered = render(verdict, name)
+    return _print(text.render(verdict, **_screen()))
+
+
+def show_page(page: Page) -> None:
+    from gate.reports import text
+
+    _print(text.layout(page, **_screen()))
+
+
+def _screen() -> dict[str, Any]:
+    """On a terminal, text takes its width and, unless NO_COLOR is set, colour."""
+    if not sys.stdout.isatty():
+        return {}
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return {"colour": colour, "width": min(shutil.get_terminal_size().columns, 140)}
+
+
+def _print(rendered: str) -> None:
+    """As UTF-8, whatever the locale."""
     sys.stdout.flush()
     sys.stdout.buffer.write(rendered.encode())
     sys.stdout.buffer.flush()

@@ -6,7 +6,7 @@ import unicodedata
 from gate.reports.axis import Plot
 from gate.reports.escape import plain
 from gate.reports.outline import outline
-from gate.reports.page import Row, Section, Tone
+from gate.reports.page import Page, Row, Section, Tone
 from gate.verdict import Verdict
 
 WIDTH = 110
@@ -24,7 +24,11 @@ COLOURS: dict[Tone, str] = {
 
 
 def render(verdict: Verdict, *, colour: bool = False, width: int = WIDTH) -> str:
-    page, screen = outline(verdict, most=ROWS), _Screen(colour, max(width, 40))
+    return layout(outline(verdict, most=ROWS), colour=colour, width=width)
+
+
+def layout(page: Page, *, colour: bool = False, width: int = WIDTH) -> str:
+    screen = _Screen(colour, max(width, 40))
     label = page.title.upper()
     first, *rest = screen.wrap(f"{label}: {page.reason}")
     lines = [screen.paint(label, f"{BOLD};{COLOURS[page.tone]}") + first[len(label) :], *rest]

@@ -1,4 +1,4 @@
-"""Look again whenever the files change, until there is a reason to stop."""
+"""Sighting again whenever the files change, until there is a reason to stop."""
 
 import tempfile
 import time
@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from gate.errors import GateError
 from gate.sources.located import Source, locate
 from gate.watch.decide import look
-from gate.watch.look_record import Look, TooEarly, WatchOptions
+from gate.watch.look_record import Sighting, TooEarly
+from gate.watch.settings import Watch
 from gate.watch.two_arms import is_whole
 
 POLL = 0.2
@@ -18,24 +19,25 @@ PATIENCE = 5.0
 """The seconds for which a file that cannot be read may stay as it is, before it counts as broken."""
 
 
-def follow(patterns: Sequence[str], root: Path, options: WatchOptions, show: Callable[[Look | str], None]) -> Look:
+def follow(root: Path, watch: Watch, show: Callable[[Sighting | str], None]) -> Sighting:
     """`show` is given each look, or what is being waited for. Files idle for `timeout` seconds count as final."""
+    patterns = watch.file.patterns
     seen: object = None
     changed = time.monotonic()
-    found: Look | GateError | None = None
-    while options.timeout is None or time.monotonic() - changed < options.timeout:
+    found: Sighting | GateError | None = None
+    while watch.own.timeout is None or time.monotonic() - changed < watch.own.timeout:
         started = time.monotonic()
         sources, state = _survey(patterns, root)
         if state != seen:
-            found = _attempt(sources, options) if sources else TooEarly(state)
-            if isinstance(found, Look) and found.stop:
+            found = _attempt(sources, watch) if sources else TooEarly(state)
+            if isinstance(found, Sighting) and found.stop:
                 return found
-            show(found if isinstance(found, Look) else str(found))
+            show(found if isinstance(found, Sighting) else str(found))
             seen, changed = state, time.monotonic()
         elif isinstance(found, GateError) and not isinstance(found, TooEarly) and started - changed > PATIENCE:
             raise found
         time.sleep(max(POLL, time.monotonic() - started))
-    return look(locate(patterns, root), replace(options, follow=False))
+    return look(locate(patterns, root), replace(watch, own=replace(watch.own, follow=False)))
 
 
 def _survey(patterns: Sequence[str], root: Path) -> tuple[list[Source], object]:
@@ -48,10 +50,10 @@ def _survey(patterns: Sequence[str], root: Path) -> tuple[list[Source], object]:
     return sources, [(source, stat.st_size, stat.st_mtime_ns) for source, stat in zip(sources, stats, strict=True)]
 
 
-def _attempt(sources: Sequence[Source], options: WatchOptions) -> Look | GateError:
+def _attempt(sources: Sequence[Source], watch: Watch) -> Sighting | GateError:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            return look([_finished(source, Path(folder, str(index))) for index, source in enumerate(sources)], options)
+            return look([_finished(source, Path(folder, str(index))) for index, source in enumerate(sources)], watch)
         except GateError as error:
             return error
         except FileNotFoundError as error:

@@ -10,11 +10,14 @@ from msgspec.structs import replace
 from gate.errors import NotComparable
 from gate.items import POSITION, Items
 from gate.items.lookup import Selection, Table
-from gate.items.pairing import WAYS_OUT, match
+from gate.items.pairing import WAYS_OUT, Match, match
 from gate.items.units import Codes, Units, collapse, in_key_order
+from gate.measure.statistic import counted, stand_ins
+from gate.spec.gate import Check
 from gate.stats.distributions import Floats
 from gate.stats.sequential.looks import Scores, looks_sorted
-from gate.watch.look_record import TooEarly, WatchOptions
+from gate.watch.look_record import TooEarly
+from gate.watch.settings import Watch
 from gate.wording import count
 
 SCORE, ARRIVAL = "score", "arrival"
@@ -25,6 +28,7 @@ class Lineup(Struct, frozen=True, kw_only=True):
 
     tasks: dict[str, Scores]
     as_filed: dict[str, Scores] | None
+    matched: Match
     paired: bool
     single: bool
     """Whether each unit is one attempt."""
@@ -32,25 +36,31 @@ class Lineup(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...]
 
 
-def line_up(items: Items, scores: Floats, names: tuple[str, str], options: WatchOptions) -> Lineup:
-    """`names` are the candidate and the baseline; `scores` lie in 0..1, higher being better."""
+def line_up(items: Items, check: Check, watch: Watch) -> Lineup:
+    """The check's metric lies in 0..1."""
+    scores, names = items.metrics[str(check.metric)], (str(check.arm), str(check.reference))
     table = Table(replace(items, metrics={SCORE: scores, ARRIVAL: _arrival(Table(items))}))
-    selection = Selection(metric=SCORE, cluster=options.cluster, aligned=options.pairing == "assume-aligned")
+    selection = Selection(metric=SCORE, cluster=check.cluster, aligned=check.pairing == "assume-aligned")
     arms = [table.units(name, selection) for name in names]
-    single = not options.cluster and sum(map(len, arms)) == len(scores)
+    single = not watch.comparison.cluster and sum(map(len, arms)) == len(scores)
     codes = sorted({code for arm in arms for code in _by_task(arm)}, key=table.task_name)
     orders = [np.argsort(table.units(name, replace(selection, metric=ARRIVAL)).values, kind="stable") for name in names]
     arms = [arm.take(order) for arm, order in zip(arms, orders, strict=True)]
-    pairs = _pairs(table, selection, names, arms, options)
+    pairs = _pairs(table, selection, names, arms, watch)
     notes = []
     if pairs and (unmatched := min(map(len, arms)) - len(pairs[0])):
-        fate = "left out" if options.pairing == "common-items" else "waiting for an earlier item that one arm lacks"
+        fate = (
+            "left out"
+            if watch.comparison.pairing == "common-items"
+            else "waiting for an earlier item that one arm lacks"
+        )
         notes.append(f"{count(unmatched, 'item')} per arm: {fate}.")
     arms = pairs or arms
+    matched = Match(own=arms[0], other=arms[1], paired=bool(pairs))
     unscored = arms[0].unscored, arms[1].unscored
-    notes += _on_unscored(names, unscored, options)
-    arms = _without_unscored(arms, paired=bool(pairs), drop=options.unscored == "drop")
-    tasks = _scores(arms, codes, table, options)
+    notes += _on_unscored(names, unscored, watch)
+    arms = counted(check, arms, bool(pairs))
+    tasks = _scores(arms, codes, table, check)
     as_filed = None
     if any(looks_sorted([task[arm] for task in tasks.values()]) for arm in (0, 1)):
         notes.append("The rows are not in a random order, so they were shuffled.")
@@ -60,7 +70,13 @@ def line_up(items: Items, scores: Floats, names: tuple[str, str], options: Watch
         random = np.random.default_rng(0)
         tasks = {name: _shuffled(task, random, paired=bool(pairs)) for name, task in tasks.items()}
     return Lineup(
-        tasks=tasks, as_filed=as_filed, paired=bool(pairs), single=single, unscored=unscored, notes=tuple(notes)
+        tasks=tasks,
+        as_filed=as_filed,
+        matched=matched,
+        paired=bool(pairs),
+        single=single,
+        unscored=unscored,
+        notes=tuple(notes),
     )
 
 
@@ -83,14 +99,14 @@ def _arrival(table: Table) -> Floats:
 
 
 def _pairs(
-    table: Table, selection: Selection, names: tuple[str, str], arms: list[Units], options: WatchOptions
+    table: Table, selection: Selection, names: tuple[str, str], arms: list[Units], watch: Watch
 ) -> list[Units] | None:
     """The arms on the items that both have, in one order; None if they are unpaired.
 
     An arm may lag behind the other. It may not skip items, for those could be its failures.
     """
     own, other = arms
-    if own.keys is None or other.keys is None or options.pairing == "unpaired":
+    if own.keys is None or other.keys is None or watch.comparison.pairing == "unpaired":
         return None
     shared = np.intersect1d(own.keys, other.keys, assume_unique=True)
     if not len(shared):
@@ -100,15 +116,15 @@ def _pairs(
     ahead = own if len(own) > len(other) else other
     assert ahead.keys is not None
     kept = np.isin(ahead.keys, common) & np.isin(ahead.keys, shared)
-    if options.pairing != "common-items" and not kept.all():
+    if watch.comparison.pairing != "common-items" and not kept.all():
         tasks = _by_task(ahead).values()
         for rows in tasks:
             kept[rows] = np.logical_and.accumulate(kept[rows])
         skipped = np.count_nonzero(kept) < min(len(own), len(other))
-        if np.isin(shared, common, invert=True).any() or (skipped and not options.follow):
+        if np.isin(shared, common, invert=True).any() or (skipped and not watch.own.follow):
             match(table, *names, selection, None)
         if looks_sorted([ahead.sample(0).values[rows] for rows in tasks]):
-            refusal = TooEarly if options.follow else NotComparable
+            refusal = TooEarly if watch.own.follow else NotComparable
             raise refusal(f"one arm has run only the start of the other's items, which are sorted. {WAYS_OUT}")
     return [arm.take(_find(ahead.keys[kept], arm.keys)) for arm in arms]
 
@@ -119,27 +135,24 @@ def _find(wanted: Codes, keys: Codes | None) -> Codes:
     return order[np.searchsorted(keys, wanted, sorter=order)]
 
 
-def _without_unscored(arms: list[Units], *, paired: bool, drop: bool) -> list[Units]:
-    if not paired:
-        return [arm.take(arm.scored) for arm in arms] if drop else arms
-    kept = arms[0].scored & arms[1].scored if drop else arms[0].scored | arms[1].scored
-    return [arm.take(kept) for arm in arms]
-
-
-def _on_unscored(names: tuple[str, str], unscored: tuple[int, int], options: WatchOptions) -> Iterator[str]:
+def _on_unscored(names: tuple[str, str], unscored: tuple[int, int], watch: Watch) -> Iterator[str]:
     for name, items in zip(names, unscored, strict=True):
         if items:
-            fate = "left out" if options.unscored == "drop" else "counted against it"
+            fate = "left out" if watch.comparison.unscored == "drop" else "counted against it"
             yield f"{name} has {count(items, 'unscored item')}, {fate}."
-    if unscored[1] and not options.unscored:
+    if unscored[1] and not watch.comparison.unscored:
         yield f"To be called better, {names[0]} must also win with those of {names[1]} counted as successes."
 
 
-def _scores(arms: list[Units], codes: list[int], table: Table, options: WatchOptions) -> dict[str, Scores]:
+def _scores(arms: list[Units], codes: list[int], table: Table, check: Check) -> dict[str, Scores]:
     own, other = arms
-    worst, best = {None: (0, 1), "fail": (0, 0), "drop": (None, None)}[options.unscored]
-    filled = [(own, own.sample(worst).values), (other, other.sample(worst).values), (other, other.sample(best).values)]
-    if options.cluster:
+    higher, scale = check.floor is not None, table.scale(SCORE)
+    plain = stand_ins(check, scale, higher=higher, favoured=False)
+    hopeful = stand_ins(check, scale, higher=higher, favoured=check.unscored is None)[1]
+    filled = [(arm, arm.sample(fill).values) for arm, fill in zip((own, other, other), (*plain, hopeful), strict=True)]
+    if not higher:
+        filled = [(arm, 1 - values) for arm, values in filled]
+    if check.cluster:
         return {"": Scores(*(_cluster_means(values, arm.clusters) for arm, values in filled))}
     rows = [(_by_task(arm), values) for arm, values in filled]
     return {table.task_name(code): Scores(*(values[at.get(code, slice(0))] for at, values in rows)) for code in codes}

@@ -1,11 +1,10 @@
-"""What `watch` is asked, and what it answers."""
+"""What `watch` answers."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from gate.errors import GateError
-from gate.spec.fields import Alpha, Pairing, Unscored
 from gate.verdict import Arm, Outcome
 
 FORMAT = 1
@@ -17,28 +16,7 @@ class TooEarly(GateError):
     """Results that a running evaluation has yet to write."""
 
 
-class WatchOptions(Struct, frozen=True, kw_only=True):
-    baseline: str | None = None
-    alpha: Alpha = 0.05
-    margin: Annotated[float, Meta(ge=0, le=0.99)] = 0.0
-    max_n: Annotated[int, Meta(ge=1, le=10**9)] | None = None
-    tasks: Annotated[int, Meta(ge=1)] | None = None
-    partial: bool = False
-    max_score: Annotated[float, Meta(gt=0, le=1e300)] = 1.0
-    metric: str | None = None
-    lower_is_better: bool | None = None
-    pairing: Pairing | None = None
-    cluster: str | None = None
-    unscored: Unscored | None = None
-    adapter: str | None = None
-    map: tuple[str, ...] = ()
-    replay: bool = False
-    trials: Annotated[int, Meta(ge=1, le=10**6)] = 2000
-    follow: bool = False
-    timeout: Annotated[float, Meta(gt=0, le=1e9)] | None = None
-
-
-class Look(Struct, frozen=True, kw_only=True):
+class Sighting(Struct, frozen=True, kw_only=True):
     """One look at the results. `value` is the candidate less the baseline, on `n` items of each.
 
     stop: whether more items would be wasted.

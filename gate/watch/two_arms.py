@@ -10,28 +10,22 @@ from gate.errors import GateError, listing
 from gate.items import ARM, TASK, Items, labels
 from gate.items.keys import count_distinct
 from gate.items.lookup import Table
-from gate.judge.compared import higher_is_better
-from gate.readers.assemble import Request, read
-from gate.readers.part import SUCCESS, parse_map
+from gate.readers.assemble import read
+from gate.readers.part import SUCCESS
+from gate.results import request_for
 from gate.sources.located import Source
-from gate.spec.comparison import Comparison
 from gate.stats.distributions import Floats
-from gate.watch.look_record import TooEarly, WatchOptions
+from gate.watch.look_record import TooEarly
+from gate.watch.settings import Watch
 
 PARTIAL = ("progress", "max_reward")
 WHOLE_FILES = (".json", ".parquet", ".gz", ".xml", ".eval")
 
 
-def load(sources: Sequence[Source], options: WatchOptions) -> tuple[Items, str]:
+def load(sources: Sequence[Source], watch: Watch) -> tuple[Items, str]:
     """The items, and the metric to use."""
-    guess = options.partial and options.metric is None
-    request = Request(
-        adapter=options.adapter,
-        map=parse_map(options.map),
-        metrics=(options.metric,) if options.metric else (),
-        columns=(options.cluster,) if options.cluster else (),
-        every_metric=guess,
-    )
+    guess = watch.own.partial and watch.comparison.metric is None
+    request = replace(request_for(watch.file, watch.gate), every_metric=guess)
     items = read(sources, request)
     first = next(iter(items.metrics))
     metric = next((name for name in PARTIAL if name in items.metrics), first) if guess else first
@@ -40,13 +34,13 @@ def load(sources: Sequence[Source], options: WatchOptions) -> tuple[Items, str]:
     return items, metric
 
 
-def arm_names(table: Table, metric: str, options: WatchOptions) -> tuple[str, str]:
+def arm_names(table: Table, metric: str, watch: Watch) -> tuple[str, str]:
     """The candidate and the baseline."""
     names = list(table.rows)
     if len(names) != 2:
         kind = TooEarly if len(names) < 2 else GateError
         raise kind(f"watch compares two arms, but found {len(names)}: {listing(names)}. Name each with NAME=GLOB.")
-    baseline = table.arm(options.baseline or names[0], "baseline")
+    baseline = table.arm(watch.comparison.baseline or names[0], "baseline")
     for name, rows in table.rows.items():
         if np.isnan(table.items.metrics[metric][rows]).all():
             raise TooEarly(f"{name} has no scored {metric}. Check that its evaluation graded the items.")
@@ -76,20 +70,15 @@ def tasks_in_series(items: Items) -> list[str]:
     return begun
 
 
-def is_cost(items: Items, metric: str, options: WatchOptions) -> bool:
-    """Whether lower is better, by the rule of `compare` with a baseline."""
-    stated = Comparison(baseline="", lower_is_better=options.lower_is_better)
-    return not higher_is_better(metric, items.meaning(metric).kind == "time", stated)
-
-
-def unit_scores(items: Items, metric: str, options: WatchOptions) -> Floats:
+def unit_scores(items: Items, metric: str, watch: Watch) -> Floats:
     raw = items.metrics[metric]
-    scores = raw / options.max_score
+    top = watch.own.max_score or 1
+    scores = raw / top
     if (outside := raw[(scores < 0) | (scores > 1)]).size:
         raise GateError(
-            f"{metric} has a value of {outside[0]:g}, outside 0..{options.max_score:g}. A sequential test needs "
+            f"{metric} has a value of {outside[0]:g}, outside 0..{top:g}. A sequential test needs "
             "bounded scores: give --partial and the highest possible one as --max-score, or use `suregate compare`."
         )
-    if not options.partial and (between := raw[(scores > 0) & (scores < 1)]).size:
+    if not watch.own.partial and (between := raw[(scores > 0) & (scores < 1)]).size:
         raise GateError(f"{metric} has a value of {between[0]:g}, which is no success or failure. Add --partial.")
-    return 1 - scores if options.lower_is_better else scores
+    return scores

@@ -11,7 +11,12 @@ from gate.errors import GateError
 from gate.sources.located import locate
 from gate.watch import follow as following
 from gate.watch.decide import look
-from gate.watch.look_record import WatchOptions
+from gate.watch.settings import to_watch
+
+
+def asked(*patterns, margin=None, pairing=None, **options):
+    flag = {pairing.replace("-", "_"): True} if pairing else {}
+    return to_watch(patterns, options | flag | {"noninferiority": margin})
 
 
 def outcomes(k, n, seed=0):
@@ -30,7 +35,7 @@ def lines(base, cand):
 def watch(tmp_path):
     def run(base, cand, columns="success", **options):
         (tmp_path / "run.csv").write_text(f"arm,{columns}\n{lines(base, cand)}")
-        return look(locate(["run.csv"], tmp_path), WatchOptions(**options))
+        return look(locate(["run.csv"], tmp_path), asked(**options))
 
     return run
 
@@ -132,6 +137,12 @@ def test_tasks_that_have_not_begun_can_be_waited_for(watch):
 
 def test_a_collapsed_task_vetoes_a_win(watch):
     found = watch(by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9), "task,success")
+    assert (found.exit_code, "task t0" in found.reason) == (1, True)
+
+
+@pytest.mark.parametrize("pairing", [None, "assume-aligned"])
+def test_the_veto_holds_while_an_arm_lags(watch, pairing):
+    found = watch(by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9)[:-5], "task,success", pairing=pairing)
     assert (found.exit_code, "task t0" in found.reason) == (1, True)
 
 
@@ -280,7 +291,7 @@ def test_a_held_win_is_given_once_the_files_are_idle(tmp_path):
     base, cand, columns = won(*"x" * 20, *"y" * 20)
     (tmp_path / "run.csv").write_text(f"arm,{columns}\n{lines(base, cand)}")
     shown = []
-    found = following.follow(["run.csv"], tmp_path, WatchOptions(follow=True, timeout=0.1), shown.append)
+    found = following.follow(tmp_path, asked("run.csv", follow=True, timeout=0.1), shown.append)
     assert (shown[0].decision, found.decision) == ("continue", "better")
 
 
@@ -290,13 +301,13 @@ def test_follow_does_not_wait_on_finished_lerobot_files(tmp_path, patterns, task
     for name, success in (("a.json", False), ("b.json", True)):
         entries = [{"task_id": task, "metrics": {"successes": [success] * 20}} for task in range(tasks)]
         (tmp_path / name).write_text(json.dumps({"per_task": entries}))
-    assert following.follow(patterns, tmp_path, WatchOptions(follow=True), pytest.fail).decision == "better"
+    assert following.follow(tmp_path, asked(*patterns, follow=True), pytest.fail).decision == "better"
 
 
 def test_follow_ends_when_the_files_are_idle_and_then_reads_the_last_line(tmp_path):
     (tmp_path / "run.csv").write_text("arm,success\n" + lines([0, 1], [1, 0]).strip())
     shown = []
-    found = following.follow(["run.csv"], tmp_path, WatchOptions(follow=True, timeout=0.1), shown.append)
+    found = following.follow(tmp_path, asked("run.csv", follow=True, timeout=0.1), shown.append)
     assert (shown[0].n, found.n, found.exit_code) == (1, 2, 2)
 
 
@@ -305,13 +316,13 @@ def test_follow_rides_out_a_half_written_file_but_not_a_broken_one(tmp_path, mon
         return json.dumps({"per_task": [{"task_id": 0, "metrics": {"successes": successes}}]})
 
     (tmp_path / "a.json").write_text(run(*[False] * 9))
-    growing, options = tmp_path / "b.json", WatchOptions(follow=True, timeout=30)
+    growing, options = tmp_path / "b.json", asked("*.json", follow=True, timeout=30)
     growing.write_text(run(True)[:30])
-    assert following.follow(["*.json"], tmp_path, options, lambda _: growing.write_text(run(*[True] * 9))).stop
+    assert following.follow(tmp_path, options, lambda _: growing.write_text(run(*[True] * 9))).stop
     growing.write_text(run(True)[:30])
     monkeypatch.setattr(following, "PATIENCE", 0.1)
     with pytest.raises(GateError, match=r"b\.json"):
-        following.follow(["*.json"], tmp_path, options, lambda _: None)
+        following.follow(tmp_path, options, lambda _: None)
 
 
 def test_any_ragged_design_gets_a_consistent_answer_or_a_message(watch):
