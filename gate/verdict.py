@@ -95,6 +95,9 @@ class CheckResult(Record, frozen=True, kw_only=True):
     beside: tuple[Arm, ...] = ()
     """Other arms' values on the same rows."""
     claim: str | None = None
+    metric: str | None = None
+    warns: bool = False
+    """The check is inconclusive, but does not block the merge."""
 
 
 def weight(check: CheckResult) -> Outcome:
@@ -164,6 +167,25 @@ class Changes(Record, frozen=True, kw_only=True):
     metric: str | None = None
 
 
+class MetricChange(Record, frozen=True, kw_only=True):
+    """How one metric moved from a baseline to a candidate. `value` and its interval are in `unit`, as in a check."""
+
+    metric: str
+    baseline: Arm
+    candidate: Arm
+    counted: Literal["decides", "vetoes", "shown"]
+    result: Outcome | None = None
+    """That of its check; None for a metric that is only shown."""
+    better: Literal["higher", "lower"] | None = None
+    measured_in: str | None = None
+    """The metric's own unit, such as `ms`."""
+    value: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    ci_level: float | None = None
+    unit: Unit = "number"
+
+
 class Curve(Record, frozen=True, kw_only=True):
     """Lines to plot: `series` maps each line's name to its (x, y) points."""
 
@@ -193,6 +215,7 @@ class Verdict(Record, frozen=True, kw_only=True):
     """The verdict of each gate that was judged, in order."""
     baseline: str | None = None
     alpha: float | None = None
+    metrics: tuple[MetricChange, ...] = ()
     tasks: tuple[Task, ...] = ()
     changes: tuple[Changes, ...] = ()
     withheld: tuple[str, ...] = ()

@@ -11,13 +11,11 @@ from gate.items.lookup import Scale, Selection, Table
 from gate.items.pairing import Match
 from gate.items.units import Units, distinct
 from gate.measure.arm_row import describe
+from gate.measure.changes import changed_items
 from gate.measure.evidence import Measurement
 from gate.measure.statistic import counted
 from gate.spec.gate import Check
 from gate.stats import statistics
-from gate.verdict import Changes
-
-ITEMS_LISTED = 100
 
 
 def added(
@@ -30,7 +28,7 @@ def added(
         *_repeats(check, table, selection, arms),
         *(_pairing(found, check, scale, matched) if matched else ()),
     )
-    changes = _changes(check, table, selection, matched) if matched and paired and scale.bounded else None
+    changes = changed_items(check, table, selection, matched) if matched and paired else None
     return replace(found, notes=notes, changes=changes)
 
 
@@ -78,18 +76,3 @@ def _pairing(found: Measurement, check: Check, scale: Scale, matched: Match) -> 
         other, both = own - better + worse, own - better
         if both * found.n <= own * other and 0 < min(own, other) <= max(own, other) < found.n:
             yield f"Pairing gained nothing: {check.arm} and {check.reference} do not tend to succeed on the same items."
-
-
-def _changes(check: Check, table: Table, selection: Selection, matched: Match) -> Changes | None:
-    own, other = counted(check, [matched.own, matched.other], True)
-    if own.keys is None or check.where:
-        return None
-    higher = check.floor is not None
-    fill = None if check.unscored == "drop" else float(not higher)
-    gain = np.subtract(*(units.sample(fill).values for units in ((own, other) if higher else (other, own))))
-    worse = np.flatnonzero(gain < 0)
-    first = worse[np.argsort(gain[worse], kind="stable")[:ITEMS_LISTED]]
-    names = tuple(table.item_name(key, selection) for key in own.keys[first].tolist())
-    return Changes(
-        arm=str(check.arm), metric=check.metric, worse=len(worse), better=int(np.count_nonzero(gain > 0)), items=names
-    )
