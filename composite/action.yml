@@ -39,6 +39,8 @@ inputs:
     description: "One of rate, mean, median or a percentile such as p90, if not the rate or the mean."
   lower-is-better:
     description: "Which way the metric is better. `true` or `false`."
+  range:
+    description: "The least and the most that the metric can be, as in 1..5."
   paired:
     description: "Refuse arms that cannot be paired. Equal ids are paired without it. `true` or `false`."
   unpaired:

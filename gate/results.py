@@ -11,14 +11,16 @@ from msgspec.structs import replace
 from gate.errors import GateError, listing, unknown
 from gate.git.digests import file_digest
 from gate.items import ARM, Items
+from gate.items.metric import Metric
 from gate.paths import shown
 from gate.readers.assemble import read, read_frames
-from gate.readers.part import Request
+from gate.readers.part import DEFAULT, JOINED, Request
 from gate.session import Session
 from gate.sources import commits
 from gate.sources.commits import Wanted
 from gate.sources.located import Source, locate, split
 from gate.spec.gate import Gate, GateFile
+from gate.spec.meaning import Meaning, ends
 
 Files = Mapping[str, tuple[Path, ...]]
 """The files of each arm."""
@@ -51,7 +53,29 @@ def paths_of(files: Files) -> list[Path]:
 
 def request_for(file: GateFile, gate: Gate) -> Request:
     """A comparison needs its metric of every arm; a check, only of those that it names."""
-    return Request(file.adapter, file.map, gate.metrics, gate.columns, uneven=bool(gate.checks))
+    compare, stated = gate.compare, dict(file.metrics)
+    compared = (compare.metric or DEFAULT,) if compare else ()
+    if compare:
+        for name in compared:
+            known = stated.get(name, Meaning())
+            stated[name] = replace(known, better=compare.better or known.better, range=compare.range or known.range)
+    clusters = (one.cluster for one in filter(None, (compare, *gate.checks)))
+    return Request(
+        adapter=file.adapter,
+        map={role: named if isinstance(named, str) else JOINED.join(named) for role, named in file.map.items()},
+        metrics=gate.metrics,
+        columns=gate.columns,
+        uneven=bool(gate.checks),
+        stated={name: _metric(name, meaning) for name, meaning in stated.items() if meaning != Meaning()},
+        undirected=compared if compare and compare.min_lower_bound is None else (),
+        baseline=compare.baseline if compare else next(filter(None, (check.reference for check in gate.checks)), None),
+        clusters=tuple(dict.fromkeys(filter(None, clusters))),
+    )
+
+
+def _metric(name: str, meaning: Meaning) -> Metric:
+    low, high = ends(meaning.range)
+    return Metric(name=name, better=meaning.better, low=low, high=high, unit=meaning.unit, said_by="user")
 
 
 def read_for(session: Session, file: GateFile, gate: Gate, folder: Path) -> Results:

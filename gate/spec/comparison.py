@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from gate.errors import GateError
 from gate.spec.fields import Finite, Name, Pairing, Section, StatisticName, Test, Unscored, option
+from gate.spec.meaning import Range
 from gate.stats import statistics
 
 Correction = Literal["bonferroni", "holm", "none"]
@@ -38,6 +39,9 @@ class Comparison(Section, frozen=True, kw_only=True):
         StatisticName | None, option(f"One of {statistics.SPELLED}, if not the rate or the mean.", "NAME")
     ] = None
     lower_is_better: Annotated[bool | None, option("Which way the metric is better.", off="higher-is-better")] = None
+    range: Annotated[
+        Range | None, option("The least and the most that the metric can be, as in 1..5.", "LOW..HIGH")
+    ] = None
     paired: Annotated[bool, option("Refuse arms that cannot be paired. Equal ids are paired without it.")] = False
     unpaired: Annotated[bool, option("Compare the arms as independent samples, whatever their ids.")] = False
     assume_aligned: Annotated[bool, option("Pair items that have no ids by their place in the task.")] = False
@@ -48,6 +52,12 @@ class Comparison(Section, frozen=True, kw_only=True):
     ] = None
     by_task: Annotated[bool, option("Show every arm's result on every task.")] = False
     plan: Annotated[str | None, option("Hold the comparison to a plan from `suregate plan --out`.", "FILE")] = None
+
+    @property
+    def better(self) -> Literal["higher", "lower"] | None:
+        if self.lower_is_better is None:
+            return None
+        return "lower" if self.lower_is_better else "higher"
 
     @property
     def pairing(self) -> Pairing | None:

@@ -10,6 +10,7 @@ Name = Annotated[str, Meta(min_length=1)]
 StatisticName = Annotated[str, Meta(pattern=statistics.PATTERN)]
 Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Alpha = Annotated[float, Meta(ge=1e-6, le=0.5)]
+MAX_UNSCORED = 0.1
 Test = Literal["fisher", "barnard", "boschloo"]
 Unscored = Literal["fail", "drop"]
 Pairing = Literal["paired", "unpaired", "common-items", "assume-aligned"]

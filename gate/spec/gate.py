@@ -8,6 +8,7 @@ from gate.errors import GateError, unknown
 from gate.spec.comparison import Comparison
 from gate.spec.fields import Alpha, Finite, Name, Pairing, Section, StatisticName, Test, Unscored, option
 from gate.spec.history import HistoryOptions
+from gate.spec.meaning import Meaning
 from gate.spec.policy import Policy
 from gate.verdict import Role
 
@@ -96,7 +97,10 @@ class GateFile(Section, frozen=True, kw_only=True):
     results: Name | tuple[Name, ...] = ()
     arms: dict[Name, Name | ArmSource] = {}
     adapter: Annotated[Name | None, option("The files' format, if their content does not show it.", "NAME")] = None
-    map: Annotated[dict[Name, str], option("Name a table's columns: success=passed,arm=model.", "NAME=COLUMN")] = {}
+    map: Annotated[
+        dict[Name, str | tuple[str, ...]], option("Name a table's columns: success=passed,arm=model.", "NAME=COLUMN")
+    ] = {}
+    metrics: dict[Name, Meaning] = {}
     evidence: Name | None = None
     alpha: Annotated[Alpha, option("The two-sided error rate.", "LEVEL")] = 0.05
     history: HistoryOptions | None = None

@@ -13,6 +13,7 @@ Place = tuple[str | int, ...]
 Mistake = tuple[Place, str]
 
 PATTERNS = {
+    r"\.\.": "a range such as 1..5, or 0.. with an open end",
     "rate": statistics.SPELLED,
     "sha256": "a digest as `suregate digest` prints it",
 }
