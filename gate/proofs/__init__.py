@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Stage = Mapping[str, Callable[["Subject"], object]]
 
 BEFORE: Stage = {
+    "origin": lambda subject: subject.session.filed and subject.loaded.source != subject.workspace.root,
     "checkout": lambda subject: subject.workspace.change,
     "clean_tree": lambda subject: subject.policy.clean_tree,
     "datasets": lambda subject: subject.policy.datasets,
