@@ -33,6 +33,8 @@ class Loaded(Struct, frozen=True, kw_only=True):
     """The parts of the evidence that the change under test did not produce."""
     is_result: Callable[[Path], bool] = lambda _: False
     """Whether a file that this gate does not read is a result too, and so may be untracked."""
+    arm_of: Callable[[str], str] = str
+    """What checks call the model with this id."""
     results: Results | None = None
 
 

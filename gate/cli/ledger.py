@@ -31,7 +31,7 @@ def command(form: str) -> int:
         {
             "commit": entry.first.commit,
             "gate": look.gate,
-            "result": look.result.value,
+            "result": ledger.outcome(look).value,
             "look": "re-score" if look.rescore else "first",
             "n": look.n,
             "split": look.split[0],

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from gate.git import log
 from gate.git.repository import CannotTell
 from gate.git.workspace import Workspace
-from gate.verdict import FORMAT, CheckResult, Look
+from gate.verdict import FORMAT, CheckResult, Look, Outcome
+
+if TYPE_CHECKING:
+    from gate.proofs.splits import Split
 
 FILENAME = "verdict.json"
 PATHSPEC = log.anywhere(FILENAME)
@@ -40,7 +44,28 @@ class Ledger(msgspec.Struct, frozen=True):
     unreadable: tuple[tuple[log.Version, bytes], ...]
     """Records that were damaged, or written in another format."""
 
-    def require_readable(self, digests: Sequence[str]) -> None:
+    def looks(self) -> list[tuple[Entry, Look]]:
+        """Newest first. A committed replay is no new look."""
+        first: dict[tuple[Look, bool], Entry] = {}
+        for entry in reversed(self.entries):
+            for look in entry.looks:
+                first.setdefault((look, entry.first.merged), entry)
+        return [(entry, look) for (look, _), entry in reversed(first.items())]
+
+    def rescored(self, look: Look) -> Entry | None:
+        """The verdict that gave a look's models their re-score."""
+        for entry, other in self.looks():
+            same = look.models and (other.models == look.models or other.manifests == look.manifests)
+            if same and other.rescore and other.gate == look.gate:
+                return entry
+        return None
+
+    def spending(self, split: "Split") -> list[Entry]:
+        """The verdicts that used this split, or much of it."""
+        self._require_readable(split.digests)
+        return [entry for entry in self.entries if any(split.is_spent_by(look) for look in entry.looks)]
+
+    def _require_readable(self, digests: Sequence[str]) -> None:
         """An unreadable record stops only the split that it names, since history cannot be repaired."""
         for version, data in self.unreadable:
             if any(digest.encode() in data for digest in digests):
@@ -48,6 +73,13 @@ class Ledger(msgspec.Struct, frozen=True):
                     f"{version.place} names this split, but is not a verdict in format {FORMAT}. "
                     "Use the suregate that wrote it, or a fresh split."
                 )
+
+
+def outcome(look: Look) -> Outcome:
+    """Inconclusive twice is a fail."""
+    if look.rescore and look.result is Outcome.INCONCLUSIVE:
+        return Outcome.FAIL
+    return look.result
 
 
 def read(workspace: Workspace, versions: Sequence[log.Version]) -> Ledger:

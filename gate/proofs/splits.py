@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gate.formats.pack import block_offsets
 from gate.git import digests
+from gate.verdict import Look
 
 SKETCHED = 64
 REUSED = 0.25
@@ -30,9 +31,17 @@ class Split:
         self._rows: NDArray[np.uint64] = np.unique(np.frombuffer(hashes, ">u8").astype(np.uint64))
 
     @property
+    def size(self) -> int:
+        """The number of different rows."""
+        return len(self._rows)
+
+    @property
     def sketch(self) -> str:
         """The smallest row hashes: a sample of the rows that any copy of the split draws alike."""
         return self._rows[:SKETCHED].astype(">u8").tobytes().hex()
+
+    def is_spent_by(self, look: Look) -> bool:
+        return self.overlap(look.split, look.rows) >= REUSED
 
     def overlap(self, recorded: tuple[str, ...], sketch: str) -> float:
         """About what share of a recorded split this one holds, or the reverse if that is more."""

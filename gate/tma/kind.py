@@ -51,6 +51,7 @@ def load(session: Session, file: GateFile, name: str) -> Loaded:
         source=source,
         inputs={shown(path, root): path for path in paths},
         given=("truth", "models"),
+        arm_of=Cast(source).arm,
         is_result=partial(layout.is_result, source.resolve()),
     )
 

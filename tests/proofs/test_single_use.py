@@ -236,6 +236,24 @@ def test_a_rescore_must_be_larger_and_there_is_no_third_look(gated, refused):
     refused(decide(gated, "three", PASSING, seed=4, n=800), PROOF, "had their one re-score")
 
 
+@pytest.mark.parametrize(("rate", "expected"), [(PASSING, "first"), (OPEN, "re-score"), (FAILING, "refused")])
+def test_replacing_a_failed_control_keeps_what_was_found_of_the_model(project, rate, expected):
+    rules = policy(project)[".github/gate.yml"]
+    rules["arms"]["control"] = "control.csv"
+    rules["gates"]["G"]["checks"].append(
+        {"name": "chance", "arm": "control", "statistic": "rate", "below": 0.5, "role": "validates"}
+    )
+    project.commit({".github/gate.yml": rules})
+
+    def control(successes, weights):
+        manifest = {"id": "control", "weights_digest": weights * 64}
+        return {"control.csv": project.results(successes), "models/c/manifest.json": manifest}
+
+    assert decide(project, "one", rate, seed=1, **control(90, "c")).verdict == "fail"
+    looks = decide(project, "two", PASSING, seed=2, n=400, **control(10, "d")).looks
+    assert [look.rescore for look in looks] == {"first": [False], "re-score": [True], "refused": []}[expected]
+
+
 def test_failed_models_get_no_new_split(spent, refused):
     refused(decide(spent, "two", PASSING, seed=2, n=400), PROOF, "already failed")
 
