@@ -60,14 +60,18 @@ def model_experiment(folder, scenarios, *, solver=classical):
     write_json(folder / "decision.json", {"carried": list(stand_ins.MODELS)})
     trained_at = commit(folder, f"Plan {folder.name}")
 
-    fit = trained_naive()
-    estimators = {"naive": partial(naive, **fit), "classical": solver}
     for model in stand_ins.MODELS:
         manifest = {"id": model, "git_commit": trained_at, "git_dirty": False, "config": stand_ins.config(model)}
         write_json(folder / "models" / model / "manifest.json", manifest)
-        estimators[model] = stand_ins.estimator(model, fit)
     commit(folder, f"Record the models of {folder.name}")
+    predict_all(folder, scenarios, solver=solver)
 
+
+def predict_all(folder, scenarios, *, solver=classical):
+    """The predictions of naive, classical and each model on the folder's truth."""
+    fit = trained_naive()
+    estimators = {"naive": partial(naive, **fit), "classical": solver}
+    estimators |= {model: stand_ins.estimator(model, fit) for model in stand_ins.MODELS}
     digest = file_digest(folder / TRUTH)
     for name, estimate in estimators.items():
         write_predictions(folder / "predictions" / f"{name}.ndjson", name, estimate, scenarios, digest=digest)

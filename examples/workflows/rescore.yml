@@ -1,4 +1,5 @@
-# Re-score a committed experiment by hand. A replay of a recorded verdict does not spend its split again.
+# Run a gate by hand: the one re-score that `suregate rescore` prepared, or a replay of a recorded verdict.
+#   gh workflow run rescore.yml --ref BRANCH -f gate=G2 -f source=experiments/a-g2-rescore
 name: Re-score
 
 on:
@@ -11,7 +12,7 @@ on:
         description: The gate to run.
         type: choice
         options: [G0, G1, G2]
-        default: G1
+        default: G2
 
 permissions:
   contents: read
@@ -30,3 +31,10 @@ jobs:
           preset: tma
           gate: ${{ inputs.gate }}
           source: ${{ inputs.source }}
+          out: verdict
+      # The re-score counts as used only once this verdict.json is committed, whatever it says.
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: verdict
+          path: verdict

@@ -17,7 +17,7 @@ from gate.errors import GateError, describe
 ERROR_EXIT = 4
 COMMANDS = (
     *("compare", "run", "report", "plan", "watch", "init", "ingest", "digest", "ledger", "review", "schema"),
-    *("score", "manifest", "diff", "doctor", "lint", "profile", "action"),
+    *("score", "rescore", "manifest", "diff", "doctor", "lint", "profile", "action"),
 )
 
 
