@@ -1,0 +1,149 @@
+"""A suite's metrics over the commits: what `suregate history` shows."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+
+import numpy as np
+from msgspec import Struct
+
+from gate.items.metric import Better, Metric
+from gate.recorded import noise
+from gate.recorded.drift import mean_of, run_noise
+from gate.recorded.lineage import Grid, Lineage, Past, measured_alike, once_each
+from gate.recorded.noise import Flaky
+from gate.stats import methods, student
+from gate.stats.sample import Floats, Sample
+from gate.verdict import Arm, Unit, finite
+
+FORMAT = 1
+ALPHA = 0.05
+FLAKY_LISTED = 20
+
+
+class Move(Struct, frozen=True, kw_only=True):
+    """A change from the commit before, on the items of both, that is shown at a level divided among all the steps."""
+
+    value: float
+    ci_low: float | None
+    ci_high: float | None
+    ci_level: float
+    n: int
+    unit: Unit
+
+
+class Point(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One commit. `level` is of its scored items, with its runs as repeats."""
+
+    commit: str
+    recorded: datetime
+    runs: int
+    level: Arm
+    move: Move | None = None
+    remeasured: bool = False
+    """The judge, the scorer or the like differs from that of the commit before."""
+
+
+class Series(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    arm: str
+    metric: str
+    better: Better | None = None
+    points: tuple[Point, ...]
+    """Oldest first."""
+    flaky: tuple[Flaky, ...] = ()
+
+
+class Trend(Struct, frozen=True, kw_only=True):
+    format: int
+    suite: str
+    commits: int
+    """The recorded commits behind HEAD, of which the series may show only the last."""
+    series: tuple[Series, ...]
+
+
+def of(lineage: Lineage, last: int) -> Trend:
+    """The arms and metrics are those of the latest recorded commit."""
+    arms = sorted({arm for recording in lineage.latest for arm in recording.arms})
+    series = [
+        _series(arm, runs[0].recording.meaning(metric), [run for run in runs if metric in run.scored.scores])
+        for arm, runs in lineage.series(arms, lineage.commits[:last]).items()
+        for metric in runs[0].scored.scores
+    ]
+    return Trend(format=FORMAT, suite=lineage.store.suite, commits=len(lineage.commits), series=tuple(series))
+
+
+def _series(arm: str, meaning: Metric, runs: Sequence[Past]) -> Series:
+    metric = meaning.name
+    alike = list(once_each([run for run in runs if measured_alike(runs[0], run, [metric])], [metric]))
+    flaky = noise.flaky(alike, metric)[:FLAKY_LISTED] if meaning.kind == "quality" else []
+    points = tuple(_points(runs, meaning, alike))
+    return Series(arm=arm, metric=metric, better=meaning.better, points=points, flaky=tuple(flaky))
+
+
+def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Iterator[Point]:
+    metric = meaning.name
+    commits = [list(own) for _, own in groupby(runs, lambda run: run.commit)][::-1]
+    scores = np.concatenate([run.column(metric) for run in runs])
+    scores = scores[~np.isnan(scores)]
+    bounded = meaning.kind == "quality" and bool(((scores >= 0) & (scores <= 1)).all())
+    rate = bounded and bool(np.isin(scores, (0, 1)).all())
+    level = ALPHA / max(1, len(commits) - 1)
+    least = 0.0
+    if meaning.kind == "time":
+        # All items of a run share its machine, so a timing's step must also be beyond the usual one.
+        usual = run_noise(Grid(alike[0].roster).rows(alike, metric))
+        least = np.inf if usual is None else usual * 2**0.5 * student.quantile(level, len(alike) / 2)
+    grids: dict[str, Grid] = {}
+    before: Sequence[Past] = ()
+    for own in commits:
+        latest = own[0]
+        if latest.scored.roster not in grids:
+            grids = {latest.scored.roster: Grid(latest.roster)}
+        grid = grids[latest.scored.roster]
+        repeats = list(once_each([run for run in own if measured_alike(latest, run, [metric])], [metric]))
+        values = mean_of(grid.rows(repeats, metric))
+        remeasured = bool(before) and not measured_alike(latest, before[0], [metric])
+        move = None
+        if before and not remeasured:
+            move = _move(values, mean_of(grid.rows(before, metric)), grid.by_id, bounded, rate, level)
+        yield Point(
+            commit=latest.commit,
+            recorded=latest.recording.recorded,
+            runs=len(repeats),
+            level=_level(latest.name, values, bounded, rate),
+            move=move if move and abs(move.value) > least else None,
+            remeasured=remeasured,
+        )
+        before = repeats
+
+
+def _level(name: str, values: Floats, bounded: bool, rate: bool) -> Arm:
+    scored = values[~np.isnan(values)]
+    found = methods.estimator(Sample(scored), statistic="mean", bounded=bounded)
+    low, high = found.interval(ALPHA)
+    return Arm(
+        name=name,
+        n=len(scored),
+        unscored=len(values) - len(scored),
+        value=finite(found.value) if len(scored) else None,
+        ci_low=finite(low),
+        ci_high=finite(high),
+        ci_level=1 - ALPHA,
+        unit="rate" if rate else "number",
+        upper_bound=finite(found.interval(2 * ALPHA)[1]) if rate and len(scored) and not scored.any() else None,
+    )
+
+
+def _move(now: Floats, then: Floats, paired: bool, bounded: bool, rate: bool, level: float) -> Move | None:
+    both = ~np.isnan(now - then)
+    if not both.any():
+        return None
+    found = methods.estimator(Sample(now[both]), Sample(then[both]), statistic="mean", paired=paired, bounded=bounded)
+    p = found.p_value(0.0)
+    if p is None or p >= level:
+        return None
+    low, high = found.interval(level)
+    unit: Unit = "points" if rate else "number"
+    return Move(
+        value=found.value, ci_low=finite(low), ci_high=finite(high), ci_level=1 - level, n=int(both.sum()), unit=unit
+    )
