@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gate.api import Verdict, compare, run
+    from gate.api import Verdict, compare, history, record, run
     from gate.errors import GateError
     from gate.planning import Plan, plan
 
-__all__ = ["GateError", "Plan", "Verdict", "compare", "plan", "run"]
+__all__ = ["GateError", "Plan", "Verdict", "compare", "history", "plan", "record", "run"]
 _HOMES = {"GateError": "errors", "Plan": "planning", "plan": "planning"}
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -11,6 +11,10 @@ from gate import engine, verdict
 from gate.errors import GateError
 from gate.session import Context
 from gate.spec import ask
+
+if TYPE_CHECKING:
+    from gate.recorded.trend import Trend
+    from gate.recorder import Addition
 
 Place = str | os.PathLike[str]
 
@@ -53,6 +57,28 @@ def run(gate: str | None = None, *, out: Place | None = None, **options: Any) ->
     options: the flags of `suregate run`, with underscores.
     """
     return _answer(ask.to_run(_plain({"gate": gate, **options})), out)
+
+
+def record(results: Any = None, **options: Any) -> "Addition":
+    """Store the current commit's results in a history folder. Bad usage or input raises `GateError`.
+
+    results, options: as for `compare`. Without results, a gate file names them, and the options are those of `run`.
+    """
+    from gate import recorder
+
+    patterns = [] if results is None else _patterns(results)
+    asked = ask.to_record(patterns or (), _plain(options), frames=results if patterns is None else None)
+    return recorder.record(asked, Context(root=Path.cwd()))
+
+
+def history(*, last: int = 200, **options: Any) -> "Trend":
+    """Each metric over the last recorded commits behind HEAD. It prints as text.
+
+    options: `history` or `history_branch`, and `suite`; or `config`, a gate file that names them.
+    """
+    from gate import recorder
+
+    return recorder.trend_of(ask.to_run(_plain(options)), Context(root=Path.cwd()), last)
 
 
 def _patterns(results: object) -> list[str] | None:

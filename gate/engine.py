@@ -1,11 +1,13 @@
 """The one path: locate, read, prove, measure, judge, conclude. Every front end builds an `Ask` and calls `run`."""
 
+from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from gate import kinds, proofs, rulings
-from gate.errors import NotComparable
+from gate.errors import GateError, NotComparable
 from gate.git import digests
 from gate.judge.gates import judge_gate
 from gate.judge.judged import Judged, refused
@@ -14,8 +16,10 @@ from gate.rulings import Ran, Ruling
 from gate.session import Context, Session, opened
 from gate.spec.ask import Ask
 from gate.spec.gate import GateFile, in_order
-from gate.spec.policy import Policy, merged
 from gate.verdict import Outcome, Verdict
+
+if TYPE_CHECKING:
+    from gate.recorded.suite import Suite
 
 
 def run(ask: Ask, context: Context) -> Verdict:
@@ -50,13 +54,25 @@ def _run_file(session: Session, file: GateFile, label: str | None) -> Ruling:
 
 
 def _run_gate(session: Session, file: GateFile, name: str, label: str | None) -> Ran:
-    options = session.ask.options
-    loaded = kinds.load(session, file, name)
-    judge = partial(judge_gate, name, loaded.gate, loaded.evidence, alpha=file.alpha)
-    if options.diagnostic:
+    """A change that cannot affect the results needs none. If they are there and fail, `covers` has missed something."""
+    suite = kinds.suite_of(session, file, name, label)
+    if not (suite and not session.ask.options.diagnostic and (why := suite.unaffected())):
+        return _on_evidence(session, file, name, label, suite)
+    with suppress(GateError, NotComparable):
+        ran = _on_evidence(session, file, name, label, suite)
+        if ran.judged.outcome is Outcome.FAIL:
+            note = "This change touches nothing under `covers`, yet its results fail. Is a path missing there?"
+            return replace(ran, judged=replace(ran.judged, notes=(note, *ran.judged.notes)))
+    return Ran(Judged(name=name, unaffected=why))
+
+
+def _on_evidence(session: Session, file: GateFile, name: str, label: str | None, suite: "Suite | None") -> Ran:
+    loaded = kinds.load(session, file, name, suite)
+    references = loaded.recalled.references if loaded.recalled else None
+    judge = partial(judge_gate, name, loaded.gate, loaded.evidence, alpha=file.alpha, references=references)
+    if session.ask.options.diagnostic:
         return Ran(judge(), None, loaded.inputs, loaded.evidence.reports())
-    imposed = Policy(require_review=options.require_review or None, change_label=label)
-    subject = Subject(session, file, name, loaded, merged(file.provenance, loaded.gate.provenance, imposed))
+    subject = Subject(session, file, name, loaded, session.policy(file, name, label))
     with digests.prefetched(subject.results if session.filed else ()):
         proved = proofs.prove(proofs.BEFORE, subject, Judged(name=name))
         inputs = {**loaded.inputs, **subject.consulted}

@@ -79,7 +79,17 @@ def _metric(name: str, meaning: Meaning) -> Metric:
 
 
 def read_for(session: Session, file: GateFile, gate: Gate, folder: Path) -> Results:
-    request, ref = request_for(file, gate), gate.compare.baseline_ref if gate.compare else None
+    ref = gate.compare.baseline_ref if gate.compare else None
+    return _read(session, file, gate, folder, request_for(file, gate), ref)
+
+
+def of_this_commit(session: Session, file: GateFile, folder: Path, request: Request) -> Results:
+    """The arms that are not read at another commit."""
+    here = {arm: given for arm, given in file.arms.items() if isinstance(given, str) or not given.ref}
+    return _read(session, replace(file, arms=here), Gate(), folder, request, None)
+
+
+def _read(session: Session, file: GateFile, gate: Gate, folder: Path, request: Request, ref: str | None) -> Results:
     if session.ask.frames is not None:
         if ref or (file.provenance and file.provenance.covers):
             raise GateError("baseline_ref and covers need result files, and these results are data frames.")

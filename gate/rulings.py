@@ -90,6 +90,14 @@ def decide(session: Session, run: RunFile) -> Ruling:
     return _edited(session, both, both.base, run) if both.diff else _by(both.base, run)
 
 
+def current(session: Session) -> GateFile:
+    """The gate file as the checkout has it. The session must be outside a pull request."""
+    assert not session.workspace.change
+    file = decide(session, lambda file, _: Ruling(gates=(), file=file)).file
+    assert file
+    return file
+
+
 def _edited(session: Session, both: "Versions", base: "Rules", run: RunFile) -> Ruling:
     ask = session.ask
     label = _label(base, ask.options.gate)

@@ -11,6 +11,8 @@ from gate.git.change import Change, Push
 from gate.git.workspace import Workspace
 from gate.paths import confine, top
 from gate.spec.ask import Ask
+from gate.spec.gate import GateFile
+from gate.spec.policy import Policy, merged
 
 
 class Context(Struct, frozen=True, kw_only=True):
@@ -31,6 +33,11 @@ class Session(Struct, frozen=True):
     def filed(self) -> bool:
         """Whether the rules come from a file, which others may have written and reviewed, and not from flags."""
         return self.ask.file is None
+
+    def policy(self, file: GateFile, name: str, label: str | None) -> Policy:
+        """The proofs that a gate is held to. `label` is the change label, if that is not the file's to choose."""
+        imposed = Policy(require_review=self.ask.options.require_review or None, change_label=label)
+        return merged(file.provenance, file.gates[name].provenance, imposed)
 
     def scratch(self) -> Path:
         """An empty folder that lasts until the run ends."""

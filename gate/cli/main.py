@@ -16,8 +16,8 @@ from gate.errors import GateError, describe
 
 ERROR_EXIT = 4
 COMMANDS = (
-    *("compare", "run", "report", "plan", "watch", "init", "ingest", "digest", "ledger", "review", "schema"),
-    *("score", "rescore", "manifest", "diff", "doctor", "lint", "profile", "action"),
+    *("compare", "run", "record", "history", "report", "plan", "watch", "init", "ingest", "digest", "ledger"),
+    *("review", "schema", "score", "rescore", "manifest", "diff", "doctor", "lint", "profile", "action"),
 )
 
 

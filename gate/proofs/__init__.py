@@ -18,6 +18,9 @@ Stage = Mapping[str, Callable[["Subject"], object]]
 
 BEFORE: Stage = {
     "origin": lambda subject: subject.session.filed and subject.loaded.source != subject.workspace.root,
+    "baseline_origin": lambda subject: (
+        subject.loaded.results and (subject.loaded.recalled or subject.loaded.given or subject.workspace.change)
+    ),
     "checkout": lambda subject: subject.workspace.change,
     "clean_tree": lambda subject: subject.policy.clean_tree,
     "datasets": lambda subject: subject.policy.datasets,
@@ -30,6 +33,7 @@ BEFORE: Stage = {
 """If one of these refuses the evidence, nothing is measured."""
 
 AFTER: Stage = {
+    "look_back": lambda subject: subject.loaded.recalled,
     "new_evidence": lambda subject: subject.loaded.results and (subject.workspace.change or subject.loaded.given),
     "plans": lambda subject: subject.registered_plan,
     "confounds": lambda subject: subject.policy.manifests or subject.policy.expect_change,

@@ -31,13 +31,17 @@ class Baseline(Struct, frozen=True, kw_only=True):
 
     def origin(self, behind: int) -> str:
         """`behind` counts the commits from here to the base."""
-        days = (datetime.now(UTC) - self.latest.recording.recorded).days
-        age = f"{wording.count(days, 'day')} ago" if days > 0 else "less than a day ago"
+        age = ago(self.latest.recording.recorded)
         place = f"{wording.count(behind, 'commit')} behind the base" if behind else "the base"
         commit = f"commit {self.latest.commit[:12]} ({place})"
         if len(self.pool) == 1:
             return f"the run of {commit}, recorded {age}"
         return f"{len(self.pool)} pooled runs of the code of {commit}, the latest recorded {age}"
+
+
+def ago(then: datetime) -> str:
+    days = (datetime.now(UTC) - then).days
+    return f"{wording.count(days, 'day')} ago" if days > 0 else "less than a day ago"
 
 
 def choose(runs: Sequence[Past], metrics: Sequence[str], covered: Covered, max_unscored: float) -> Baseline | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gate.errors import GateError
 from gate.git.repository import LINK, Repository
-from gate.sources.folder import POINTER
+from gate.git.workspace import Workspace
 from gate.sources.globs import under
 
 WORKFLOWS = (".github/workflows", ".github/actions", ".gitlab-ci.yml")
@@ -22,10 +22,10 @@ class Covered:
     """
 
     def __init__(
-        self, repository: Repository, covers: Sequence[str], *, always: Sequence[str] = (), outputs: Sequence[str] = ()
+        self, repository: Repository, covers: Sequence[str], always: Sequence[str] = (), outputs: Sequence[str] = ()
     ) -> None:
         self.repository, self.covers, self.outputs = repository, tuple(covers), tuple(outputs)
-        self._stated = (*(covers or ["."]), *always, *WORKFLOWS, POINTER)
+        self._stated = (*(covers or ["."]), *always, *WORKFLOWS)
 
     def among(self, names: Collection[str]) -> list[str]:
         return sorted(under(names, self._reach) - under(names, self.outputs))
@@ -64,3 +64,9 @@ class Covered:
                 target = os.fsdecode(texts[links.pop(name)])
                 reach.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), target)))
         return reach
+
+
+def from_top(workspace: Workspace, paths: Iterable[str]) -> list[str]:
+    """Paths that are relative to the working folder, spelled from the top of the repository."""
+    folder = workspace.repository.name(workspace.root) or ""
+    return [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for path in paths]

@@ -97,10 +97,11 @@ class Drift:
         noise = run_noise(self._runs)
         if noise is None:
             return not self.measure.timing
-        gap = abs(float(np.mean((self._present - self._level)[self._shared])))
         shared = max(0.0, noise**2 - _item_variance(self._runs))
         error = math.sqrt(shared * (1 / len(self.best) + 1 / (self.recent + 1)))
-        return gap > error * student.quantile(self.level, len(self._runs) / 2)
+        nearest = min(self.estimator.interval(self.level), key=lambda end: -self.measure.sign * end)
+        of_items, of_runs = self.estimator.value - nearest, error * student.quantile(self.level, len(self._runs) / 2)
+        return abs(self.estimator.value) > math.hypot(of_items, of_runs)
 
 
 def run_noise(runs: Floats) -> float | None:

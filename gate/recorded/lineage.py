@@ -63,6 +63,10 @@ class Lineage:
         """The anchor, and the ancestors of the tip that it does not have."""
         return {anchor, *self.repository.git("rev-list", self.tip, f"^{anchor}", "--").decode().split()}
 
+    def behind(self, commit: str) -> int:
+        """The commits that the tip has and this one lacks."""
+        return 0 if commit == self.tip else len(self.since(commit)) - 1
+
     def sampled(self, commits: Sequence[str]) -> list[str]:
         """The latest commits, and older ones in evenly spaced stretches, so that a long history costs no more.
 
@@ -75,10 +79,10 @@ class Lineage:
             stride *= 2
         return [*commits[:most], *reversed([one for place, one in enumerate(older) if place % stride < STRETCH])]
 
-    def series(self, arms: Collection[str], commits: Sequence[str]) -> dict[str, list[Past]]:
-        """Each arm's runs at these commits, the latest first. An arm is followed through a change of its name."""
+    def series(self, arms: Mapping[str, str], commits: Sequence[str]) -> dict[str, list[Past]]:
+        """Each arm's runs at these commits, the latest first. It is followed back from the name that `arms` gives."""
         found: dict[str, list[Past]] = {arm: [] for arm in arms}
-        called = {arm: arm for arm in arms}
+        called = dict(arms)
         for recordings in self.store.recordings(commits).values():
             pairs = matched(called.values(), {name for run in recordings for name in run.arms})
             for arm, name in called.items():

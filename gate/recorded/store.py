@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
@@ -159,7 +159,7 @@ def of_folder(workspace: Workspace, folder: str) -> Shelf:
     return OnDisk(path, folder)
 
 
-def add(folder: Path, files: dict[str, bytes]) -> None:
+def add(folder: Path, files: Mapping[str, bytes]) -> None:
     """In order, so that a reader never meets a recording without its roster. Equal names have equal content."""
     for name, data in files.items():
         write_whole(folder / name, data)

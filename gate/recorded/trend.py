@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from msgspec import Struct
 
+from gate.errors import GateError, unknown
 from gate.items.metric import Better, Metric
 from gate.recorded import noise
 from gate.recorded.drift import mean_of, run_noise
@@ -60,10 +61,26 @@ class Trend(Struct, frozen=True, kw_only=True):
     """The recorded commits behind HEAD, of which the series may show only the last."""
     series: tuple[Series, ...]
 
+    def __str__(self) -> str:
+        return self.render("text")
+
+    def render(self, format: str) -> str:
+        """As `text`, `json` or `html`."""
+        from gate.recorded import trend_page
+        from gate.reports import record, text
+
+        if format == "text":
+            return text.layout(trend_page.page(self))
+        if format == "json":
+            return record.render(self)
+        if format == "html":
+            return trend_page.html(self)
+        raise GateError(unknown("format", format, ["text", "json", "html"]))
+
 
 def of(lineage: Lineage, last: int) -> Trend:
     """The arms and metrics are those of the latest recorded commit."""
-    arms = sorted({arm for recording in lineage.latest for arm in recording.arms})
+    arms = {arm: arm for recording in lineage.latest for arm in recording.arms}
     series = [
         _series(arm, runs[0].recording.meaning(metric), [run for run in runs if metric in run.scored.scores])
         for arm, runs in lineage.series(arms, lineage.commits[:last]).items()

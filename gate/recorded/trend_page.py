@@ -42,26 +42,16 @@ def sparkline(values: Sequence[float], least_span: float = 0.0) -> str:
     return "".join(BARS[min(len(BARS) - 1, int(place * len(BARS)))] for place in places)
 
 
-def text(trend: Trend, *, colour: bool = False, width: int = 110) -> str:
-    from gate.reports.text import BOLD, _Screen
-
-    page, screen = _page(trend, TEXT_ROWS), _Screen(colour, max(width, 40))
-    lines = screen.wrap(f"{page.title}: {page.reason}")
-    for section in page.sections:
-        lines += ["", *(screen.paint(line, BOLD) for line in screen.wrap(section.title)), *screen.section(section)]
-    return "\n".join(lines) + "\n"
-
-
 def html(trend: Trend) -> str:
-    from gate.reports.html import ROWS, _templates
+    from gate.reports.html import ROWS, environment
 
-    page = _page(trend, ROWS)
+    laid_out = page(trend, ROWS)
     pictures = [_picture(series) for series in trend.series if _drawn(series)]
-    template = _templates().get_template("history.html.j2")
-    return template.render(page=page, sections=[], charts=[], pictures=pictures)
+    template = environment().get_template("history.html.j2")
+    return template.render(page=laid_out, sections=[], charts=[], pictures=pictures)
 
 
-def _page(trend: Trend, most: int) -> Page:
+def page(trend: Trend, most: int = TEXT_ROWS) -> Page:
     moves = sum(bool(point.move) for series in trend.series for point in series.points)
     shown = max(len(series.points) for series in trend.series)
     commits = wording.count(trend.commits, "recorded commit")

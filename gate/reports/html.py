@@ -30,11 +30,11 @@ def _fill(template: str, verdict: Verdict, extra: Sequence[Section], most: int) 
     page = outline(verdict, most=most, full=True)
     power = [chart(verdict.power, required_n=verdict.required_n)] if verdict.power else []
     charts = [drawn for drawn in (*power, *map(chart, verdict.curves)) if drawn]
-    return _templates().get_template(template).render(page=page, sections=[*page.sections, *extra], charts=charts)
+    return environment().get_template(template).render(page=page, sections=[*page.sections, *extra], charts=charts)
 
 
 @cache
-def _templates() -> Environment:
+def environment() -> Environment:
     templates = Environment(
         loader=PackageLoader("gate.templates", "."),
         autoescape=True,

@@ -16,7 +16,7 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def render(verdict: Verdict) -> str:
+def render(verdict: msgspec.Struct) -> str:
     """The same verdict gives the same bytes. What a terminal or log would obey is written as a `\\u` escape."""
     text = msgspec.json.format(msgspec.json.encode(verdict), indent=2).decode() + "\n"
     if text.isascii() and "##" not in text and "\x7f" not in text:

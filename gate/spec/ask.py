@@ -68,6 +68,11 @@ def to_run(given: Mapping[str, object]) -> Ask:
     return Ask(options=asked, command=command, history=HistoryOptions(**_keys(HistoryOptions, values, RUN)))
 
 
+def to_record(results: Sequence[str], given: Mapping[str, object], *, frames: object = None) -> Ask:
+    """Results come with the options of `compare`. Without any, a gate file names them, as for `run`."""
+    return to_compare(results, given, frames=frames) if results or frames is not None else to_run(given)
+
+
 def mapping(option: options.Option, entries: Iterable[str]) -> Any:
     """NAME=VALUE entries, repeated or joined by commas: `success=passed,policy_id=model`."""
     found: dict[str, str] = {}

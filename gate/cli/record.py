@@ -1,0 +1,40 @@
+"""`suregate record`."""
+
+from typing import Any
+
+import click
+
+from gate.cli.options import flags
+from gate.reports.escape import plain
+from gate.spec.comparison import Comparison
+from gate.spec.options import COMPARE, RUN
+from gate.spec.policy import Policy
+
+OF_THE_RESULTS = ("metric", "lower_is_better", "cluster", "covers")
+
+
+@click.command("record")
+@click.argument("results", nargs=-1, type=click.Path(readable=False))
+@click.option("--gate", metavar="NAME", help="Without RESULTS: the gate whose results to record, if not all.")
+@flags(RUN, "config", "source")
+@flags(COMPARE)
+def command(results: tuple[str, ...], **options: Any) -> int:
+    """Store this commit's results in the history, as the baseline of later changes.
+
+    RESULTS are files or globs, as for `compare`. Without them, the gate file says what to read.
+
+    \b
+    Example:
+      suregate record eval/results.json --history ../eval-history
+    """
+    from gate import api
+
+    click.echo(plain(api.record(results or None, **options).summary))
+    return 0
+
+
+# The flags that only judge are taken and not shown, so that one list of flags serves this command and `compare`.
+for flag in command.params:
+    option = COMPARE.get(str(flag.name))
+    if isinstance(flag, click.Option) and option and option.section in (Comparison, Policy):
+        flag.hidden = option.name not in OF_THE_RESULTS

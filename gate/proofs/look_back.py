@@ -1,0 +1,126 @@
+"""A change is held against the best level of its branch as well as against its base."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from gate import wording
+from gate.items import labels
+from gate.items.lookup import Table, frozen
+from gate.judge.judged import Judged
+from gate.proofs.subject import Subject
+from gate.recorded.drift import CHANGES, Drift, Measure, mean_of
+from gate.recorded.lineage import Grid, Past
+from gate.recorded.recall import Recalled
+from gate.recorded.recording import roster_of
+from gate.recorded.trend_page import SPARK, sparkline
+from gate.spec.gate import Check
+from gate.spec.history import baseline_of
+from gate.stats.sample import Floats
+from gate.verdict import CheckResult, Outcome, Role, Unit, finite
+
+NAME = "look-back"
+
+
+def prove(subject: Subject, judged: Judged) -> Judged:
+    recalled, results = subject.loaded.recalled, subject.loaded.results
+    assert recalled and results
+    table, checks, notes = Table(results.items), [], []
+    compared = [one.check for one in judged.asked if one.found and _is_with_its_past(one.check)]
+    for check in compared:
+        runs = recalled.looked_back_on(str(check.arm))
+        if len(runs) < 2:
+            continue
+        scores, change, measure = _scores(check, table, runs)
+        if not change.size:
+            continue
+        notes.append(_trend(check, scores, change))
+        if set(runs) <= set(recalled.baselines[str(check.arm)].pool):
+            continue
+        drift = Drift(scores, change, measure, subject.alpha / len(compared))
+        if drift.n:
+            checks.append(_result(check, drift, runs, recalled, judged.name))
+    return replace(judged, checks=(*judged.checks, *checks), notes=(*judged.notes, *dict.fromkeys(notes)))
+
+
+def _is_with_its_past(check: Check) -> bool:
+    whole = not (check.by or check.curve or check.interval == "none")
+    return whole and check.role is Role.DECIDES and check.reference == baseline_of(str(check.arm))
+
+
+def _scores(check: Check, table: Table, runs: Sequence[Past]) -> tuple[Floats, Floats, Measure]:
+    """The runs and the change, on the baseline's items that the check selects and the change has scored."""
+    arm, metric, items = str(check.arm), str(check.metric), table.items
+    every = np.arange(len(items.metrics[metric]))
+    roster, rows = roster_of(items, every[table.rows[arm]])
+    selected = np.isin(rows, every[table.selected(arm, frozen(check.where))], kind="table")
+    grid = Grid(runs[-1].roster, cluster=check.cluster)
+    if grid.places(roster).max() < 0:
+        grid = Grid(runs[-1].roster, by_id=False, cluster=check.cluster)
+    change = grid.row(roster, np.where(selected, items.metrics[metric][rows], np.nan))
+    kept = ~np.isnan(change)
+    scores = grid.rows(runs, metric)[:, kept]
+    measure = Measure(
+        statistic=str(check.statistic),
+        higher=check.floor is not None,
+        bounded=table.scale(metric).bounded and not ((scores < 0) | (scores > 1)).any(),
+        paired=grid.by_id and check.pairing != "unpaired",
+        clusters=labels.encode(grid.label(check.cluster)).codes[kept] if check.cluster else None,
+        allowed=_margin(check, scores[-1]),
+        timing=items.meaning(metric).kind == "time",
+    )
+    return scores, change[kept], measure
+
+
+def _margin(check: Check, base: Floats) -> float:
+    """The loss that the check's own threshold allows, in the metric's unit."""
+    even = 1.0 if check.over else 0.0
+    loss = even - check.floor if check.floor is not None else (check.ceiling or 0) - even
+    return max(loss, 0.0) * (abs(float(np.nan_to_num(mean_of(base[:, None])[0]))) if check.over else 1.0)
+
+
+def _result(check: Check, drift: Drift, runs: Sequence[Past], recalled: Recalled, gate: str) -> CheckResult:
+    found, suite = drift.estimator, recalled.suite
+    unit: Unit = "points" if check.statistic == "rate" else "number"
+    low, high = found.interval(drift.level)
+    first, last = (runs[drift.best[end]].commit[:12] for end in (0, -1))
+    stretch = f"commit {last}" if first == last else f"commits {first} to {last}"
+    present = f"{check.arm} with the last {wording.count(drift.recent, 'recorded run')}" if drift.recent else check.arm
+    gap = f"{wording.number(found.value, unit)} {wording.span(finite(low), finite(high), unit)}"
+    facts = f"{present} is at {gap} from the best {check.metric}, that of {stretch} (n = {drift.n:,})"
+    rate = (
+        f"With no true loss, {CHANGES} changes in a row meet this block at most {100 * drift.alpha:.2g}% of the time."
+    )
+    if drift.lost:
+        accept = f"move --anchor to {suite.start[:12]} and {suite.by_label}"
+        detail = f"Small losses have added up: {facts}. Win it back, or to accept it, {accept}. {rate}"
+    else:
+        detail = f"No slow loss is shown: {facts}. {rate}"
+    return CheckResult(
+        name=f"{check.name}, looking back",
+        gate=gate,
+        role=Role.VETOES,
+        result=Outcome.FAIL if drift.lost else Outcome.INCONCLUSIVE,
+        detail=detail,
+        value=finite(found.value),
+        threshold=0.0,
+        side="at least" if drift.measure.higher else "at most",
+        ci_low=finite(low),
+        ci_high=finite(high),
+        ci_level=1 - drift.level,
+        n=drift.n,
+        method=found.method,
+        p_value=found.p_value(0.0),
+        unit=unit,
+        arm=check.arm,
+    )
+
+
+def _trend(check: Check, scores: Floats, change: Floats) -> str:
+    """Each run is drawn by its distance from the change on the items of both, so that added items make no step."""
+    gaps = mean_of((scores[-SPARK:] - change).T)
+    gaps = gaps[~np.isnan(gaps)]
+    line = sparkline([*gaps.tolist(), 0.0], 4 * float(change.std()) / len(change) ** 0.5)
+    runs = wording.count(len(gaps), "recorded run")
+    return f"Mean {check.metric} of {check.arm} in the last {runs}, then in this change: {line[:-1]} {line[-1]}"

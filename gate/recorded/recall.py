@@ -1,0 +1,197 @@
+"""The recorded baselines of a gate's arms, as further arms of its results."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from gate import wording
+from gate.errors import GateError, NotComparable, listing
+from gate.items import ARM, Items
+from gate.recorded import baseline
+from gate.recorded.baseline import Baseline
+from gate.recorded.lineage import Past, matched
+from gate.recorded.suite import PROOF, Suite
+from gate.results import Results, paths_of
+from gate.spec.comparison import Comparison
+from gate.spec.fields import MAX_UNSCORED
+from gate.spec.gate import Check, Gate
+from gate.spec.history import RECORDED, baseline_of
+from gate.verdict import Outcome, Proof
+
+
+def is_wanted(gate: Gate) -> bool:
+    return _compares(gate) or any(map(_names_recorded, gate.checks))
+
+
+def _compares(gate: Gate) -> bool:
+    return bool(gate.compare and gate.compare.baseline is None and not gate.compare.baseline_ref)
+
+
+def _names_recorded(check: Check) -> bool:
+    return check.reference == RECORDED or any(name.endswith(baseline_of("")) for name in _arms_of(check))
+
+
+def _arms_of(check: Check) -> list[str]:
+    return list(filter(None, (check.arm, check.reference, *check.beside, *check.same_n_as)))
+
+
+class Recalled:
+    """`baselines` lacks each arm that has none to be compared with, which `proofs` then explain."""
+
+    def __init__(self, suite: Suite, gate: Gate, results: Results) -> None:
+        self.suite, self._gate, self._results = suite, gate, results
+        self._arms = [arm for arm in results.items.labels[ARM].names if arm not in results.commits]
+        if taken := [arm for arm in self._arms if arm.endswith(baseline_of("")) or arm == RECORDED]:
+            raise GateError(f"the arm {taken[0]} has the name of a recorded baseline. Rename it with NAME=GLOB.")
+        asking: list[Check | Comparison] = [check for check in gate.checks if _names_recorded(check)]
+        if gate.compare and _compares(gate):
+            asking.append(gate.compare)
+        self._metrics = list(dict.fromkeys(one.metric or next(iter(results.items.metrics)) for one in asking))
+        self._max_unscored = MAX_UNSCORED
+        self._covered = suite.covered(paths_of(results.items.files))
+        self.proofs = [Proof(name=PROOF, result=Outcome.PASS, detail=detail) for detail in suite.verify_rules()]
+        self.baselines = self._choose()
+        self.proofs += self._stale()
+
+    @property
+    def references(self) -> dict[str, str] | None:
+        """For the gate's `compare` section."""
+        return {arm: baseline_of(arm) for arm in self.baselines} if _compares(self._gate) else None
+
+    @property
+    def origins(self) -> tuple[str, ...]:
+        arms: dict[str, list[str]] = {}
+        for arm, found in self.baselines.items():
+            origin = found.origin(self.suite.lineage.behind(found.latest.commit))
+            if found.latest.name != arm:
+                origin += f", in which the arm is {found.latest.name}"
+            if found.passed_over:
+                origin += f" ({wording.count(found.passed_over, 'later run')} had too many unscored items)"
+            arms.setdefault(origin, []).append(arm)
+        if len(arms) == 1:
+            return (f"Baseline: {next(iter(arms))}.",)
+        return tuple(f"Baseline of {listing(own, most=5)}: {origin}." for origin, own in arms.items())
+
+    def results(self) -> Results:
+        if not self.baselines:
+            return self._results
+        items = baseline.beside(
+            self._results.items, {baseline_of(arm): one.pool for arm, one in self.baselines.items()}
+        )
+        commits = {baseline_of(arm): one.latest.commit for arm, one in self.baselines.items()}
+        return replace(self._results, items=items, commits={**self._results.commits, **commits})
+
+    def gate(self) -> Gate:
+        """With `recorded` spelled out, and without the checks whose baseline is not there."""
+        lacking = {baseline_of(arm) for arm in self._arms if arm not in self.baselines}
+        checks = (self._spelled(check) for check in self._gate.checks)
+        return replace(self._gate, checks=tuple(check for check in checks if lacking.isdisjoint(_arms_of(check))))
+
+    def looked_back_on(self, arm: str) -> list[Past]:
+        """The runs since the anchor, oldest first."""
+        return [run for run in reversed(self.baselines[arm].alike) if self.suite.in_view(run.commit)]
+
+    def _spelled(self, check: Check) -> Check:
+        others = [arm for arm in self._arms if arm != check.reference]
+        arm = check.arm or (others[0] if len(others) == 1 else None)
+        if check.reference != RECORDED:
+            return replace(check, arm=arm)
+        if not arm:
+            raise GateError(f"check '{check.name}' needs an `arm`. Choose from: {listing(self._arms)}.")
+        return replace(check, arm=arm, minus=check.minus and baseline_of(arm), over=check.over and baseline_of(arm))
+
+    def _choose(self) -> dict[str, Baseline]:
+        suite, lineage = self.suite, self.suite.lineage
+        if not lineage.commits:
+            self._nothing_recorded()
+            return {}
+        recorded = {arm for run in lineage.latest for arm in run.arms}
+        pairs = matched(self._arms, recorded)
+        if lost := sorted(recorded - set(pairs.values())):
+            self._unless_accepted(
+                f"the results lack {listing(lost)}, which commit {lineage.commits[0][:12]} recorded",
+                "Evaluate every arm, or give each job its own --suite",
+                warns=False,
+            )
+        series = lineage.series(pairs, suite.consulted)
+        found = {}
+        for arm in self._wanted_arms():
+            if arm not in pairs:
+                self._warn(f"{arm} is new, so it has no recorded baseline and only floors judge it.")
+            elif chosen := self._fit(arm, series[arm]):
+                found[arm] = chosen
+        return found
+
+    def _wanted_arms(self) -> list[str]:
+        named = {name for check in self._gate.checks for name in _arms_of(self._spelled(check))}
+        return [arm for arm in self._arms if _compares(self._gate) or baseline_of(arm) in named]
+
+    def _fit(self, arm: str, runs: Sequence[Past]) -> Baseline | None:
+        chosen = baseline.choose(runs, self._metrics, self._covered, self._max_unscored)
+        if not chosen:
+            self._unless_accepted(
+                f"every recorded run of {arm} has more than {self._max_unscored:.0%} of its items unscored, so there "
+                "is no baseline",
+                "Evaluate and record the default branch again",
+            )
+        elif lacking := list(_lacking(chosen.latest, self._results.items, self._metrics, self._gate.columns)):
+            self._unless_accepted(
+                f"the run of commit {chosen.latest.commit[:12]} was recorded without {listing(lacking)}",
+                "Record the default branch with the options that it is compared with",
+            )
+            return None
+        return chosen
+
+    def _nothing_recorded(self) -> None:
+        suite, store = self.suite, self.suite.lineage.store
+        if suite.is_new():
+            self._warn(
+                "This change adds the suite, so nothing is recorded yet and only floors judge it. Its first run on "
+                "the default branch will be the baseline."
+            )
+            return
+        others = [name for name in store.suites() if name != suite.name]
+        held = f" It holds the suites {listing(others)}." if others else ""
+        how = "run `suregate record` there"
+        if suite.options.branch:
+            how = "run the workflow there and check out with `fetch-depth: 0`"
+        self._unless_accepted(
+            f"no run of the suite {suite.name} is recorded in {store.shelf.shown} for commit {suite.start[:12]} or "
+            "before it, so there is no baseline",
+            f"{held.strip()} To record the default branch, {how}".strip(),
+        )
+
+    def _stale(self) -> Iterator[Proof]:
+        """Whatever the unrecorded commits gained could hide a loss in this change."""
+        for commit in dict.fromkeys(one.latest.commit for one in self.baselines.values()):
+            if changed := self._covered.changed(commit, self.suite.start):
+                yield _warning(
+                    f"The base {self.suite.start[:12]} has no usable run, and {listing(changed, most=3)} changed "
+                    f"since that of commit {commit[:12]}, so this is no pass. Run this again once the base is recorded."
+                )
+
+    def _unless_accepted(self, problem: str, fix: str, *, warns: bool = True) -> None:
+        suite = self.suite
+        if not suite.accepted:
+            raise NotComparable(
+                f"{problem}. {fix}{f', or {suite.by_label}' if suite.workspace.change else ''}.", proof=PROOF
+            )
+        detail = f"The label `{suite.policy.label}` accepts that {problem}."
+        self.proofs.append(_warning(detail) if warns else Proof(name=PROOF, result=Outcome.PASS, detail=detail))
+
+    def _warn(self, detail: str) -> None:
+        self.proofs.append(_warning(detail))
+
+
+def _warning(detail: str) -> Proof:
+    return Proof(name=PROOF, result=Outcome.INCONCLUSIVE, detail=detail, warns=True)
+
+
+def _lacking(run: Past, items: Items, metrics: Sequence[str], columns: Sequence[str]) -> Iterator[str]:
+    for metric in metrics:
+        unit, was = items.meaning(metric).unit, run.recording.meaning(metric).unit
+        if metric in items.metrics and metric not in run.scored.scores:
+            yield f"the metric {metric}"
+        elif unit and was and unit != was:
+            yield f"{metric} in {unit} (it is in {was})"
+    yield from (f"the column {name}" for name in columns if name != ARM and name not in run.roster.labels)

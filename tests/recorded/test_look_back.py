@@ -1,0 +1,63 @@
+"""Slow loss, through the engine. Each step here is of 3 items in 200, which no one comparison can show."""
+
+import pytest
+
+LABEL = "gate-change"
+
+
+@pytest.fixture
+def slid(team):
+    team.commits = [team.push(successes) for successes in (150, *range(180, 146, -3))]
+    return team
+
+
+def look_back(verdict):
+    [check] = [check for check in verdict.checks if check.name.endswith("looking back")]
+    return check
+
+
+def test_small_losses_add_up(slid):
+    verdict = slid.judge(147)
+    assert (verdict.verdict, verdict.checks[0].result, look_back(verdict).result) == ("fail", "pass", "fail")
+    for words in (slid.commits[1][:12], f"move --anchor to {slid.commits[-1][:12]}", "50 changes in a row", "5%"):
+        assert words in verdict.reason
+    assert "in the last 12 recorded runs, then in this change: ██▇▆▆▅▄▃▃▂▁▁ ▁" in verdict.notes[-1]
+    assert slid.judge(178).verdict == "pass"
+    assert slid.judge(147, noninferiority=0.2).verdict == "pass"
+
+
+def test_moving_the_anchor_needs_the_label_until_the_branch_has_it(slid, refused):
+    slid.project.git("tag", "accepted")
+    refused(slid.judge(147, anchor="accepted"), "history", "anchor", LABEL)
+    assert slid.judge(147, None, LABEL, anchor="accepted").verdict == "pass"
+    slid.push(146, anchor="accepted")
+    assert slid.judge(146, anchor="accepted").verdict == "pass"
+    assert slid.judge(146, anchor=slid.commits[0]).verdict == "fail"
+    refused(slid.judge(146, anchor="main"), "history", "anchor")
+
+
+def test_items_that_the_baseline_no_longer_has_are_left_out(slid):
+    kept = slid.project.results(140, 140)
+    slid.push(kept)
+    found = slid.judge(kept)
+    assert (found.verdict, look_back(found).n) == ("pass", 140)
+
+
+def test_a_cost_that_creeps_up(team):
+    def costs(dearer):
+        return "item,cost\n" + "".join(f"q{i},{10 + i % 7 + 3 * (i < dearer)}\n" for i in range(200))
+
+    team.options |= {"metric": "cost", "lower_is_better": True}
+    for dearer in range(0, 60, 5):
+        team.push(costs(dearer))
+    assert look_back(team.judge(costs(55))).result == "fail"
+    assert team.judge(costs(0)).verdict == "pass"
+
+
+def test_results_without_ids(team):
+    def episodes(successes):
+        return "success\n" + "1\n" * successes + "0\n" * (400 - successes)
+
+    for successes in range(380, 250, -10):
+        team.push(episodes(successes))
+    assert look_back(team.judge(episodes(260))).result == "fail"
