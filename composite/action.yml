@@ -103,6 +103,8 @@ inputs:
     description: "Fail the step on every inconclusive verdict, or on none, in place of the rule. `true` or `false`."
   fail-on-not-comparable:
     description: "Fail the step if the arms are not comparable. Default `true`. `true` or `false`."
+  show-text:
+    description: "Show the inputs, outputs and judges' reasons of items that got worse. Never for a single-use split. `true` or `false`."
   gate:
     description: "The gate to run, if not all of them in order."
   config:

@@ -157,6 +157,29 @@ class Task(Record, frozen=True, kw_only=True):
     arms: tuple[Arm, ...]
 
 
+class ChangedItem(Record, frozen=True, kw_only=True):
+    """An item that got worse. Its name is a hash if its id is text that may not be shown."""
+
+    name: str
+    before: float | None = None
+    after: float | None = None
+    """The mean of its scored attempts in each arm; None if it has none."""
+    unscored_before: float = 0
+    unscored_after: float = 0
+    """The share of its attempts that ended in an error, or were not scored."""
+    flaky: bool = False
+    """The history shows it to go both up and down."""
+    place: str | None = None
+    """Where the candidate's results have it, if its name is a hash."""
+    input: str | None = None
+    expected: str | None = None
+    output_before: str | None = None
+    output_after: str | None = None
+    reason: str | None = None
+    error: str | None = None
+    """These six are text, which only `--show-text` brings here."""
+
+
 class Changes(Record, frozen=True, kw_only=True):
     """The paired items on which a candidate differs from the baseline. `items` names the first of the `worse`."""
 
@@ -165,6 +188,16 @@ class Changes(Record, frozen=True, kw_only=True):
     better: int
     items: tuple[str, ...]
     metric: str | None = None
+    reference: str | None = None
+    n: int | None = None
+    """The pairs in all."""
+    errors: int = 0
+    """Those of the `worse` that have an unscored attempt in the candidate."""
+    passes: bool = False
+    """The metric is a rate of success, so 1 is a pass and 0 a failure."""
+    measured_in: str | None = None
+    listed: tuple[ChangedItem, ...] = ()
+    """The first of the `worse`, largest change first."""
 
 
 class MetricChange(Record, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from gate.spec import options
 from gate.spec.comparison import Comparison
 from gate.spec.gate import Gate, GateFile
 from gate.spec.history import HistoryOptions
-from gate.spec.options import COMPARE, RUN, Blocking, RunOptions
+from gate.spec.options import COMPARE, RUN, Reporting, RunOptions
 from gate.spec.policy import Policy
 
 GATE = "compare"
@@ -32,7 +32,7 @@ class Ask(Struct, frozen=True, kw_only=True):
 def to_compare(results: Sequence[str], given: Mapping[str, object], *, frames: object = None) -> Ask:
     values = options.checked(COMPARE, given)
     return Ask(
-        options=RunOptions(source=".", **_keys(Blocking, values)),
+        options=RunOptions(source=".", **_keys(Reporting, values)),
         command=(GATE, *options.arguments(COMPARE, values, results)) if frames is None else (),
         file=gate_of(results, values),
         frames=frames,

@@ -41,7 +41,19 @@ class Blocking(Section, frozen=True, kw_only=True):
     fail_on_not_comparable: Annotated[bool, option("Fail the step if the arms are not comparable.", flag=False)] = True
 
 
-class RunOptions(Blocking, frozen=True, kw_only=True):
+class Reporting(Blocking, frozen=True, kw_only=True):
+    """What `compare` and `run` both take, and no gate file says."""
+
+    show_text: Annotated[
+        bool | None,
+        option(
+            "Show the inputs, outputs and judges' reasons of items that got worse. Never for a single-use split.",
+            off="no-show-text",
+        ),
+    ] = None
+
+
+class RunOptions(Reporting, frozen=True, kw_only=True):
     gate: Annotated[str | None, option("The gate to run, if not all of them in order.", flag=False)] = None
     config: Annotated[str | None, option("The gate file, if not .github/gate.yml.", "FILE")] = None
     preset: Annotated[str | None, option("A packaged gate file: tma.", "NAME")] = None
@@ -120,7 +132,7 @@ def table(*sections: type[Struct]) -> dict[str, Option]:
     return rows
 
 
-COMPARE = table(Comparison, GateFile, HistoryOptions, Policy, Blocking)
+COMPARE = table(Comparison, GateFile, HistoryOptions, Policy, Reporting)
 RUN = table(RunOptions, HistoryOptions)
 
 
