@@ -47,6 +47,8 @@ class Plot(Struct, frozen=True, kw_only=True):
     threshold: float | None = None
     tolerance: float | None = None
     holds_above: bool = True
+    even: float | None = None
+    """The value of no change, which is marked where there is no threshold."""
 
     @property
     def extent(self) -> tuple[float, float] | None:

@@ -44,6 +44,15 @@ def markdown(text: str) -> str:
     return _MARKUP.sub(_defuse, plain(text).strip())
 
 
+def in_tag(text: str) -> str:
+    """The same for a line of raw HTML, in which Markdown's backslashes do not work but entities do."""
+    return re.sub(r"[^\w ,.()-]|(?<=gh)-", _entity, plain(text), flags=re.IGNORECASE)
+
+
+def _entity(found: re.Match[str]) -> str:
+    return "<span>$</span>" if found[0] == "$" else f"&#{ord(found[0])};" + "&#8203;" * (found[0] in "@#:-")
+
+
 def cell(text: str) -> str:
     """Text that a spreadsheet does not evaluate. Not for numbers: it would quote a negative one."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

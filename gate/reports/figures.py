@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gate import wording
+from gate.reports.page import clip
 from gate.verdict import Arm, CheckResult
 
 Estimate = Arm | CheckResult
@@ -59,6 +60,20 @@ def size(arm: Arm) -> str:
 def whole(arm: Arm) -> str:
     """An arm's result in one cell."""
     return wording.share(arm) if showable(arm) or arm.unit != "rate" else f"n = {arm.n:,}"
+
+
+def support(arm: Arm) -> str:
+    """What goes with an arm's value: its interval, its n, and how many of those are unscored."""
+    unscored = f"{arm.unscored:,} unscored" if arm.unscored else ""
+    return ", ".join(filter(None, (interval(arm), f"n = {arm.n:,}", unscored)))
+
+
+def signed(change: float) -> str:
+    return "+" * (change > 0) + wording.number(change)
+
+
+def in_unit(number: str, measured_in: str | None) -> str:
+    return f"{number} {clip(measured_in, 20)}" if measured_in else number
 
 
 def requirement(check: CheckResult) -> str:

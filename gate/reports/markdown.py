@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from gate.reports.escape import markdown, plain
+from gate.reports.escape import in_tag, markdown, plain
 from gate.reports.outline import outline
 from gate.reports.page import COMMAND, Page, Row, Section, Tone, clip
-from gate.verdict import Outcome, Verdict
+from gate.verdict import Verdict
 
 SUMMARY = 1024 * 1024
 """GitHub drops a larger job summary whole."""
 ROWS = 100
-FOLD = 15
+FEWEST_FOLDED = 3
 ICONS: dict[Tone, str] = {
     "pass": "✅",
     "fail": "❌",
@@ -25,7 +25,7 @@ ICONS: dict[Tone, str] = {
 def render(verdict: Verdict, limit: int = SUMMARY) -> str:
     """At most `limit` bytes of UTF-8: tables lose their last rows first, and the verdict goes last."""
     page = outline(verdict, most=ROWS)
-    heading = f"## {ICONS[page.tone]} suregate: {page.title.lower()}{_effect(verdict)}"
+    heading = f"## {ICONS[page.tone]} suregate: {' · '.join(filter(None, (page.title.lower(), page.effect)))}"
     for most in (ROWS, 50, 25, 12, 6, 3, 1):
         page = page if most == ROWS else outline(verdict, most=most)
         if fitting := _fitting([heading, *opening(page), *tables(page), *_reproduce(page)], limit):
@@ -62,17 +62,9 @@ def _fitting(blocks: list[str], limit: int) -> str:
     return text if len(text.encode()) <= limit else ""
 
 
-def _effect(verdict: Verdict) -> str:
-    """Said only where the verdict alone does not tell."""
-    if verdict.diagnostic or verdict.verdict is Outcome.PASS:
-        return ""
-    if not verdict.blocks:
-        return " (not blocking)"
-    return " (blocking)" if verdict.verdict is Outcome.INCONCLUSIVE else ""
-
-
 def _section(section: Section) -> list[str]:
-    first = section.rows if section.minor or len(section.rows) <= FOLD else section.rows[: FOLD - 5]
+    whole = section.minor or len(section.rows) < section.open + FEWEST_FOLDED
+    first = section.rows if whole else section.rows[: section.open]
     rest = section.rows[len(first) :]
     blocks = [_rows(section, first), *(_folded(f"{len(rest):,} more", [_rows(section, rest)]) if rest else ())]
     blocks += [fenced(row.listing, "diff") for row in section.rows if row.listing]
@@ -91,14 +83,17 @@ def _rows(section: Section, rows: tuple[Row, ...]) -> str:
 
 
 def _cells(row: Row, *, judged: bool) -> list[str]:
-    name, *rest = map(markdown, row.cells)
-    name += "".join(f"<br><sub>{markdown(remark)}</sub>" for remark in row.remarks)
-    return [*([f"{ICONS[row.tone]} {row.status}".replace(" ", "&nbsp;")] if judged else []), name, *rest]
+    cells = [f"{ICONS['fail']}&nbsp;" * (at in row.failing) + markdown(cell) for at, cell in enumerate(row.cells)]
+    below = [(column, markdown(line)) for column, line in enumerate(row.small) if line]
+    below += [(0, markdown(remark)) for remark in row.remarks]
+    below += [(quote.column, f"<b>{quote.label}:</b> {markdown(quote.line)}") for quote in row.quotes]
+    for column, line in below:
+        cells[column] += f"<br><sub>{line}</sub>"
+    return [*([f"{ICONS[row.tone]} {row.status}".replace(" ", "&nbsp;")] if judged else []), *cells]
 
 
 def _folded(summary: str, blocks: list[str]) -> list[str]:
-    """`summary` is ours: Markdown's escapes do not work inside this tag."""
-    return [f"<details><summary>{summary}</summary>", *blocks, "</details>"]
+    return [f"<details><summary>{in_tag(summary)}</summary>", *blocks, "</details>"]
 
 
 def _reproduce(page: Page) -> list[str]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from gate.reports import arm_tables, check_tables
+from msgspec.structs import replace
+
+from gate.reports import arm_tables, check_tables, item_tables, metric_table, task_grid
 from gate.reports.escape import shell
 from gate.reports.page import SENTENCE, Page, Row, Section, clip
-from gate.verdict import GateEdit, Outcome, Proof, Verdict
+from gate.verdict import GateEdit, Outcome, Proof, Verdict, weight
 
 DIAGNOSTIC = "Diagnostic run: provenance was not checked, so this is no evidence for a merge"
 LONGEST_COMMAND = 4000
@@ -14,19 +16,16 @@ LONGEST_COMMAND = 4000
 def outline(verdict: Verdict, *, most: int, full: bool = False) -> Page:
     """No table has more than `most` rows."""
     proofs = _proofs(verdict, most)
-    judged = [check_tables.checks(verdict, most, full=full), check_tables.task_checks(verdict, most)]
-    judged.sort(key=lambda section: not any(row.tone == "fail" for row in section.rows))
-    measured = [arm_tables.arms(verdict, most)]
+    items, grids = item_tables.tables(verdict, most, full=full), task_grid.grids(verdict, most)
     sections = [
-        *([] if proofs.minor else [proofs]),
+        proofs,
         *([_gate_edit(verdict.gate_edit, most)] if verdict.gate_edit else []),
-        *(measured + judged if len(verdict.arms) <= arm_tables.SIDE_BY_SIDE else judged + measured),
+        *_findings(verdict, most, items, full=full),
+        *grids,
         _list("Claims withheld", verdict.withheld, most),
-        arm_tables.changes(verdict, most),
         _list("Notes", verdict.notes, most),
-        *([arm_tables.tasks(verdict, most)] if len(verdict.tasks) > 1 else []),
-        *([proofs] if proofs.minor else []),
     ]
+    sections.sort(key=lambda section: (section.minor, section.minor and section is proofs))
     command = shell(("suregate", *verdict.command)) if verdict.command else ""
     return Page(
         title=title(verdict),
@@ -36,7 +35,36 @@ def outline(verdict: Verdict, *, most: int, full: bool = False) -> Page:
         facts=_facts(verdict),
         sections=tuple(section for section in sections if section.rows),
         command=command if len(command) <= LONGEST_COMMAND else "",
+        effect=_effect(verdict),
     )
+
+
+def _findings(verdict: Verdict, most: int, items: list[Section], *, full: bool) -> list[Section]:
+    """What moved, then which items broke. Below a table of metrics, whatever only repeats it is minor."""
+    metrics, arms = metric_table.metrics(verdict, most), arm_tables.arms(verdict, most)
+    checks, tasks = check_tables.checks(verdict, most, full=full), check_tables.task_checks(verdict, most)
+    if not metrics.rows:
+        judged = sorted([checks, tasks], key=lambda section: not any(row.tone == "fail" for row in section.rows))
+        few = len(verdict.arms) <= arm_tables.SIDE_BY_SIDE
+        return [arms, *judged, *items] if few else [*judged, arms, *items]
+    told = {(one.candidate.name, one.baseline.name, one.metric, one.result) for one in verdict.metrics}
+    counting = [check for check in verdict.checks if weight(check) is not Outcome.PASS]
+    untold = any(c.task is None and (c.arm, c.reference, c.metric, c.result) not in told for c in counting)
+    return [
+        metrics,
+        replace(checks, minor=not untold),
+        replace(tasks, minor=all(check.task is None for check in counting)),
+        *items,
+        replace(arms, minor=True),
+    ]
+
+
+def _effect(verdict: Verdict) -> str:
+    if verdict.diagnostic:
+        return ""
+    if verdict.blocks:
+        return "merge blocked"
+    return "may merge" if verdict.verdict is Outcome.PASS else "warns, may merge"
 
 
 def title(verdict: Verdict) -> str:

@@ -1,6 +1,7 @@
 """A report before it has a format. All its text is raw: each format escapes it in its own way."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -16,6 +17,18 @@ COMMAND = re.compile(r"`(suregate [a-z -]{1,40})`")
 """The only code that a report sets as code: splitting a sentence on it gives prose and commands by turns."""
 
 
+class Quote(Struct, frozen=True):
+    """Some of an item's text, which goes under one cell of its row. It may have several lines."""
+
+    column: int
+    label: str
+    text: str
+
+    @property
+    def line(self) -> str:
+        return " ".join(self.text.split())
+
+
 class Row(Struct, frozen=True, kw_only=True):
     cells: tuple[str, ...]
     status: str = ""
@@ -24,6 +37,13 @@ class Row(Struct, frozen=True, kw_only=True):
     remarks: tuple[str, ...] = ()
     listing: tuple[str, ...] = ()
     """Lines whose layout matters, such as a diff."""
+    small: tuple[str, ...] = ()
+    """A second line for each cell, in small print."""
+    quotes: tuple[Quote, ...] = ()
+    failing: frozenset[int] = frozenset()
+    """The cells to mark as failures, by column."""
+    shades: Mapping[int, float] = {}
+    """How dark to make a cell, from 0 to 1, where a format has colour."""
 
 
 class Section(Struct, frozen=True, kw_only=True):
@@ -36,6 +56,10 @@ class Section(Struct, frozen=True, kw_only=True):
     omitted: int = 0
     minor: bool = False
     """Nothing in it needs attention, so a format may fold it away."""
+    open: int = 10
+    """The rows that stay in view, where a format folds the rest of a long table."""
+    grid: bool = False
+    """Its cells are short, and make sense only side by side."""
 
     @property
     def more(self) -> str:
@@ -50,10 +74,12 @@ class Page(Struct, frozen=True, kw_only=True):
     facts: tuple[str, ...]
     sections: tuple[Section, ...]
     command: str
+    effect: str = ""
+    """What the verdict does to a merge."""
 
 
 def table(columns: tuple[str, ...], rows: list[Row]) -> tuple[tuple[str, ...], tuple[Row, ...]]:
-    """The same table without its empty columns."""
+    """The same table without its empty columns. None may come before one that has small print or a quote."""
     kept = [place for place in range(len(columns)) if place == 0 or any(row.cells[place] for row in rows)]
     return (
         tuple(columns[place] for place in kept),

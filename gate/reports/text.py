@@ -3,6 +3,8 @@
 import textwrap
 import unicodedata
 
+from msgspec.structs import replace
+
 from gate.reports.axis import Plot
 from gate.reports.escape import plain
 from gate.reports.outline import outline
@@ -24,6 +26,9 @@ COLOURS: dict[Tone, str] = {
 
 
 def render(verdict: Verdict, *, colour: bool = False, width: int = WIDTH) -> str:
+    """A terminal folds nothing away, and with one metric the tables of arms and checks already say it all."""
+    if len({one.metric for one in verdict.metrics}) == 1:
+        verdict = replace(verdict, metrics=())
     return layout(outline(verdict, most=ROWS), colour=colour, width=width)
 
 
@@ -38,6 +43,8 @@ def layout(page: Page, *, colour: bool = False, width: int = WIDTH) -> str:
         lines += screen.wrap(f"{fact}.")
     for section in page.sections:
         lines += ["", screen.paint(plain(section.title), BOLD), *screen.section(section)]
+    if page.effect and page.tone in ("inconclusive", "not-comparable"):
+        lines += ["", screen.paint(f"As a required check: {page.effect}.", BOLD)]
     return "\n".join(lines) + "\n"
 
 
@@ -63,18 +70,21 @@ class _Screen:
         """The last column wraps, and the plot moves under its row where it does not fit beside it."""
         status = max(len(row.status) for row in section.rows)
         indent = " " * (status + 4 if status else 2)
-        grid = [[plain(cell) for cell in cells] for cells in (section.columns, *(row.cells for row in section.rows))]
-        widths = [max(map(_columns, column)) for column in zip(*grid, strict=True)]
+        grid = [list(map(plain, section.columns)), *map(_marked, section.rows)]
+        seconds = [list(map(plain, row.small)) for row in section.rows]
+        widths = [max(map(_columns, column)) for column in zip(*grid, *filter(None, seconds), strict=True)]
         room = self.width - len(indent) - sum(widths) - 2 * len(widths)
         beside = room >= NARROWEST_PLOT
         lines = [self.paint(indent + _aligned(grid[0], widths).rstrip(), DIM)]
-        for row, cells in zip(section.rows, grid[1:], strict=True):
+        for row, cells, small in zip(section.rows, grid[1:], seconds, strict=True):
             lead = f"  {self.paint(row.status.ljust(status), COLOURS[row.tone])}  " if status else indent
             first, *rest = self.cells(cells, widths, len(indent))
+            if small:
+                rest.append(self.paint(indent + _aligned(small, widths).rstrip(), DIM))
             if row.plot:
                 picture = self.paint(_picture(row.plot, min(room, PLOT) if beside else PLOT), COLOURS[row.tone])
                 first, rest = (f"{first}  {picture}", rest) if beside else (first, [*rest, indent + picture])
-            lines += [(lead + first).rstrip(), *rest, *self.under(row, indent)]
+            lines += [(lead + first).rstrip(), *rest, *self.under(row, indent), *self.quoted(row, section, indent)]
         return lines
 
     def cells(self, cells: list[str], widths: list[int], indent: int) -> list[str]:
@@ -86,6 +96,20 @@ class _Screen:
     def under(self, row: Row, indent: str) -> list[str]:
         remarks = [line for remark in row.remarks for line in self.wrap(remark, indent, f"{indent}  ")]
         return [*(self.paint(line, DIM) for line in remarks), *(f"{indent}{plain(line)}" for line in row.listing)]
+
+    def quoted(self, row: Row, section: Section, indent: str) -> list[str]:
+        """A bar starts each line, so that no text can pass for a line of the report."""
+        lines = []
+        for quote in row.quotes:
+            label = quote.label
+            if label == "output":
+                label += f" {section.columns[quote.column].lower()}"
+            lines += self.wrap(f"{label}: {quote.line}", f"{indent}  | ", f"{indent}  |   ")
+        return lines
+
+
+def _marked(row: Row) -> list[str]:
+    return [plain(cell) + " !" * (column in row.failing) for column, cell in enumerate(row.cells)]
 
 
 def _wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
@@ -120,8 +144,8 @@ def _picture(plot: Plot, width: int) -> str:
             marks[end] = arrow
     if plot.tolerance is not None:
         marks[cell(plot.axis.place(plot.tolerance))] = "┊"
-    if plot.threshold is not None:
-        line = plot.axis.place(plot.threshold)
+    if (mark := plot.even if plot.threshold is None else plot.threshold) is not None:
+        line = plot.axis.place(mark)
         marks[cell(line)] = "┿" if plot.extent and plot.extent[0] <= line <= plot.extent[1] else "│"
     if plot.value is not None and marks[place := cell(plot.axis.place(plot.value))] in "·━":
         marks[place] = "●"

@@ -38,7 +38,7 @@ def test_whole_html_but_for_its_styles(expect):
 def test_an_error_is_its_message():
     error = verdict(Outcome.ERROR, reason="a.csv is empty. Run the evaluation again.")
     assert text.render(error) == "ERROR: a.csv is empty. Run the evaluation again.\n"
-    assert markdown.render(error) == "## 🛑 suregate: error\n\na.csv is empty. Run the evaluation again.\n"
+    assert markdown.render(error) == f"## 🛑 suregate: error · merge blocked\n\n{error.reason}\n"
 
 
 def test_an_unknown_format_names_the_nearest():
@@ -81,13 +81,16 @@ def test_a_diagnostic_pass_does_not_look_like_a_pass(render):
 @pytest.mark.parametrize(
     ("outcome", "blocks", "heading"),
     [
-        (Outcome.INCONCLUSIVE, True, "## ⚠️ suregate: inconclusive (blocking)"),
-        (Outcome.INCONCLUSIVE, False, "## ⚠️ suregate: inconclusive (not blocking)"),
-        (Outcome.NOT_COMPARABLE, False, "## 🚫 suregate: not comparable (not blocking)"),
+        (Outcome.INCONCLUSIVE, True, "## ⚠️ suregate: inconclusive · merge blocked"),
+        (Outcome.INCONCLUSIVE, False, "## ⚠️ suregate: inconclusive · warns, may merge"),
+        (Outcome.NOT_COMPARABLE, False, "## 🚫 suregate: not comparable · warns, may merge"),
     ],
 )
 def test_the_summary_says_whether_it_blocks(outcome, blocks, heading):
     assert markdown.render(verdict(outcome, blocks=blocks)).splitlines()[0] == heading
+    effect = heading.partition(" · ")[2]
+    assert text.render(verdict(outcome, blocks=blocks)).endswith(f"As a required check: {effect}.\n")
+    assert f"<small>{effect}</small></h1>" in html.render(verdict(outcome, blocks=blocks))
 
 
 def test_a_check_on_no_success_shows_the_interval_that_decided_it():
@@ -131,7 +134,7 @@ def test_50_arms_and_5000_tasks_fit_with_the_worst_first(padding, limit):
 def test_any_limit_holds_and_keeps_the_verdict(limit):
     shown = markdown.render(replace(stored("every-key"), reason="é" * 5000), limit)
     assert len(shown.encode()) <= limit
-    assert shown.startswith("## ⚠️ suregate: inconclusive") or (limit < 50 and not shown)
+    assert shown.startswith("## ⚠️ suregate: inconclusive") or (limit < 70 and not shown)
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=4))
