@@ -11,6 +11,7 @@ from gate.git.workspace import Workspace
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.results import paths_of
+from gate.recorded.covered import from_top
 from gate.sources.globs import under
 
 NAME = "covers"
@@ -51,12 +52,6 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     if fresh := [path for path in results if repository.name(path) not in committed]:
         _compare_times(workspace, min(fresh, key=_written), relevant(covered))
     return judged.shown(NAME, f"Nothing in {listing(covers)} has changed since the results were made.")
-
-
-def from_top(workspace: Workspace, covers: Iterable[str]) -> list[str]:
-    """`covers`, which is relative to the working folder, spelled from the top of the repository."""
-    folder = workspace.repository.name(workspace.root) or ""
-    return [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for path in covers]
 
 
 def _covered(workspace: Workspace, covers: Sequence[str]) -> set[str]:

@@ -41,7 +41,7 @@ def fits(name: str, glob: str) -> bool:
 def under(names: Iterable[str], covers: Iterable[str]) -> set[str]:
     """The names that `covers` takes in: its files, and all that its folders hold. As in git, `*` crosses folders.
 
-    Both are spelled from the top of the repository, as `from_top` in gate.proofs.freshness gives `covers`.
+    Both are spelled from the top of the repository.
     """
     patterns = []
     for cover in covers:
