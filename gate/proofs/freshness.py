@@ -10,8 +10,8 @@ from gate.git.repository import Repository, literal
 from gate.git.workspace import Workspace
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
-from gate.results import paths_of
 from gate.recorded.covered import from_top
+from gate.results import paths_of
 from gate.sources.globs import under
 
 NAME = "covers"
