@@ -14,7 +14,7 @@ from gate.reports import renderers, text
 from gate.reports.escape import plain
 from gate.sources.located import locate
 from gate.watch.decide import look
-from gate.watch.look_page import page
+from gate.watch.look_page import page, progress_line
 from gate.watch.look_record import Sighting
 from gate.watch.settings import WATCH, to_watch
 
@@ -26,10 +26,10 @@ from gate.watch.settings import WATCH, to_watch
 )
 @flags(WATCH)
 def command(results: tuple[str, ...], format: str, **given: Any) -> int:
-    """Say whether a running evaluation of two arms can stop. Valid however often it is asked.
+    """Say whether a running evaluation can stop, or which candidates to go on with. Valid however often it is asked.
 
     \b
-    Exit codes: 0 better than the baseline, 1 worse, 2 no decision, 3 not comparable.
+    Exit codes: 0 better than the baseline or the floor, 1 worse, 2 no decision, 3 not comparable.
     Example:
       suregate watch "eval/*.csv" --baseline production --max-n 200 --follow
     """
@@ -40,7 +40,7 @@ def command(results: tuple[str, ...], format: str, **given: Any) -> int:
         with _display() as show:
             found = follow(Path.cwd(), watch, show)
     else:
-        found = look(locate(results, Path.cwd()), watch)
+        found = look(locate(results, Path.cwd()), watch, final=watch.own.replay)
     if format == "json":
         click.echo(msgspec.json.format(msgspec.json.encode(found), indent=2))
     else:
@@ -67,4 +67,4 @@ def _display() -> Iterator[Callable[[Sighting | str], None]]:
 
 
 def _line(found: Sighting | str) -> str:
-    return plain(f"{found.decision}: {found.reason}" if isinstance(found, Sighting) else f"waiting: {found}")
+    return plain(progress_line(found) if isinstance(found, Sighting) else f"waiting: {found}")

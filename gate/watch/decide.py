@@ -1,140 +1,161 @@
-"""One look at two arms' results."""
+"""One look at the results of a running evaluation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing
+from gate.items import TASK
 from gate.items.lookup import Table
 from gate.judge.compared import Compared
 from gate.measure.item_evidence import ItemEvidence
 from gate.sources.located import Source
 from gate.spec.gate import Check
-from gate.stats.sequential import looks
-from gate.stats.sequential.looks import Scores
-from gate.stats.sequential.stopping import Signal, StoppingRule
-from gate.verdict import Outcome
-from gate.watch import figures, two_arms
-from gate.watch.lineup import Lineup, line_up
-from gate.watch.look_record import Decision, Sighting
+from gate.watch import loading, unfinished
+from gate.watch.choice import Choice
+from gate.watch.contest import STOP, Contest
+from gate.watch.figures import Figures
+from gate.watch.lineup import in_run_order, line_up
+from gate.watch.look_record import Sighting, TooEarly, sighting
 from gate.watch.settings import Watch
-from gate.watch.vetoed import vetoed_tasks
-from gate.wording import count, number
-
-DECISIONS: tuple[Decision, ...] = ("continue", "better", "worse", "futile")
-VERDICTS = {"better": Outcome.PASS, "worse": Outcome.FAIL, "not-comparable": Outcome.NOT_COMPARABLE}
-NOT_EQUAL = "This does not show that the arms are equal."
 
 
-def look(sources: Sequence[Source], watch: Watch) -> Sighting:
-    """The decision rests on all the items so far, never on a lucky start of the files."""
+def look(sources: Sequence[Source], watch: Watch, *, final: bool = False) -> Sighting:
+    """`final` says that the files will not grow."""
     try:
-        items, metric = two_arms.load(sources, watch)
-        names = two_arms.arm_names(Table(items), metric, watch)
-        items = replace(items, metrics={metric: two_arms.unit_scores(items, metric, watch)}, meanings={})
-        evidence = ItemEvidence(items)
-        check = Compared(
-            evidence, replace(watch.comparison, baseline=names[1], metric=metric), watch.file.alpha
-        ).checks[0]
-        lineup = line_up(items, check, watch)
+        found = _Viewing(sources, watch, final=final).decision()
     except NotComparable as error:
-        return _answer("not-comparable", str(error), watch)
-    found = _decide(lineup, evidence, check, watch)
-    notes = [*found.notes, *lineup.notes, *items.notes]
-    if watch.comparison.baseline is None:
-        notes.append(f"{names[1]} is the baseline, as the first arm by name. --baseline chooses another.")
-    if found.decision in VERDICTS and not watch.own.tasks and (begun := two_arms.tasks_in_series(items)):
-        scope = f"on {'task' if len(begun) == 1 else 'tasks'} {listing(begun)}"
-        spent = watch.own.max_n and found.n + len(begun) > watch.own.max_n
-        if watch.own.follow and found.decision == "better" and len(begun) > 1 and not spent:
-            reason = f"{names[0]} is ahead {scope}, but more tasks may follow. Give their number as --tasks."
-            found = replace(found, decision="continue", verdict=Outcome.INCONCLUSIVE, stop=False, reason=reason)
-            found = replace(found, exit_code=found.verdict.exit_code)
+        found = sighting("not-comparable", str(error))
+    asked = watch.comparison
+    margin, floor = asked.noninferiority or 0.0, asked.min_lower_bound
+    return replace(found, alpha=watch.file.alpha, margin=margin, floor=floor, max_n=watch.own.max_n)
+
+
+class _Viewing:
+    def __init__(self, sources: Sequence[Source], watch: Watch, *, final: bool) -> None:
+        self.own, self.final = watch.own, final
+        loaded = loading.load(sources, watch)
+        self.candidates = _candidates(Table(loaded.items), loaded.metric, watch)
+        self.tasks = max(watch.own.tasks or 0, len(unfinished.task_names(loaded.items)))
+        self.items = unfinished.without_rows_to_come(unfinished.with_arrival(loaded.items), loaded.metric)
+        self.begun = unfinished.task_names(self.items)
+        asked = loaded.comparison
+        self.gates = bool(asked.baseline or asked.noninferiority or asked.min_lower_bound is not None)
+        if not self.gates:
+            asked = replace(asked, baseline=self.candidates[0])
+        evidence = ItemEvidence(self.items)
+        self.table, self.checks = evidence.table, Compared(evidence, asked, watch.file.alpha, None).checks
+        self.figures = Figures(
+            metric=loaded.metric,
+            higher=self.checks[0].floor is not None,
+            graded=loaded.graded,
+            low=loaded.low,
+            span=loaded.span,
+            alpha=watch.file.alpha,
+        )
+
+    @property
+    def duel(self) -> bool:
+        """Two arms and nothing to beat: either may win, and neither passes."""
+        return not self.gates and len(self.candidates) == 2
+
+    def decision(self) -> Sighting:
+        if len(self.candidates) < (wanted := self.own.candidates or 1):
+            found = sighting("continue", f"only {len(self.candidates)} of the {wanted} candidates have begun.")
+        elif self.duel or len(self.candidates) == 1:
+            found = self._tested(self.candidates[-1], None)
         else:
-            notes.append(f"This is {scope} alone. If more are to come, --tasks waits for them.")
-    return replace(found, candidate=names[0], baseline=names[1], paired=lineup.paired, notes=tuple(notes))
+            found = self._chosen()
+        return replace(found, notes=(*found.notes, *self.items.notes))
+
+    def _chosen(self) -> Sighting:
+        alone = {name: replace(self.checks[0], arm=name, minus=None) for name in self.candidates}
+        choice = Choice(self.table, alone, self.own.max_n)
+        if waiting := self._waiting_for_tasks():
+            return waiting
+        if self._open_ended():
+            return sighting("continue", "more tasks may follow, so nothing is chosen. Give their number as --tasks.")
+        if choice.chosen and self.gates:
+            return choice.confirming(self._tested(choice.chosen, choice), self.own.max_n or 0)
+        return choice.standing(self.figures)
+
+    def _tested(self, name: str, choice: Choice | None) -> Sighting:
+        checks = [check for check in self.checks if check.arm == name and not check.by]
+        check, names = checks[0], filter(None, (name, checks[0].reference))
+        arms = {arm: in_run_order(self.table, check, arm) for arm in names}
+        units = [choice.fresh(arm, own) if choice else own for arm, own in arms.items()]
+        lineup = line_up(self.table, check, units, follow=self.own.follow and not self.final)
+        contest = Contest(
+            check=check,
+            margin=_margin(check),
+            floor=next((one.floor for one in checks if not one.reference), None),
+            lineup=lineup,
+            figures=self.figures,
+            own=self.own,
+        )
+        found = self._waiting_for_tasks() or contest.weighed()
+        uneven = len(self.begun) < self.tasks or len({task.pairs for task in lineup.tasks.values()}) > 1
+        if found.decision == "continue" and uneven and not self.duel:
+            found = contest.early_loss() or found
+        found = self._within_scope(self._winner(found) if self.duel else found)
+        found = contest.vetoed(found, self.items)
+        paired = lineup.paired if check.reference else None
+        notes = (*found.notes, *lineup.notes)
+        return replace(found, candidate=name, baseline=check.reference, paired=paired, notes=notes)
+
+    def _waiting_for_tasks(self) -> Sighting | None:
+        if max(len(self.begun), 1) >= self.tasks:
+            return None
+        return sighting("continue", f"only {max(len(self.begun), 1)} of the {self.tasks} tasks have begun.")
+
+    def _open_ended(self) -> bool:
+        """Whether the tasks so far may be only some of them. Tasks that are the clusters are a sample anyway."""
+        settled = self.final or self.own.tasks or self.checks[0].cluster == TASK
+        return not settled and unfinished.more_tasks_may_follow(self.items)
+
+    def _within_scope(self, found: Sighting) -> Sighting:
+        """Only a loss holds whatever the tasks to come show."""
+        if not found.stop or not self._open_ended():
+            return found
+        scope = f"on {'task' if len(self.begun) == 1 else 'tasks'} {listing(self.begun)}"
+        spent = self.own.max_n and found.n + len(self.begun) > self.own.max_n
+        if found.decision == "worse" or spent:
+            note = f"This is {scope} alone. If more are to come, --tasks waits for them."
+            return replace(found, notes=(*found.notes, note))
+        state = (
+            "nothing is decided" if found.decision == "futile" else f"{found.chosen or found.arms[0].name} does well"
+        )
+        held = found.decided("continue", f"{state} {scope}, but more tasks may follow.")
+        return replace(
+            held, advice=f"Give the number of tasks: --tasks {len(self.begun)} if these are all.", chosen=None
+        )
+
+    def _winner(self, found: Sighting) -> Sighting:
+        if found.decision not in ("better", "worse"):
+            return found
+        loser, winner = self.candidates if found.decision == "better" else self.candidates[::-1]
+        named = found.decided("chosen", f"{winner} is better than {loser}, after {found.n:,} items per arm. {STOP}")
+        return replace(named, chosen=winner, advice="Name the --baseline to get a pass or a fail.")
 
 
-def _decide(lineup: Lineup, evidence: ItemEvidence, check: Check, watch: Watch) -> Sighting:
-    names, metric, lower = (str(check.arm), str(check.reference)), str(check.metric), check.floor is None
-    size = len(lineup.tasks)
-    budget = watch.own.max_n and watch.own.max_n // size * size
-    if budget == 0:
-        raise GateError(f"--max-n {watch.own.max_n} is less than one item for each of the {size} tasks. Raise it.")
-    slowest = min(lineup.tasks, key=lambda name: lineup.tasks[name].pairs)
-    if size < (watch.own.tasks or 1):
-        return _answer("continue", f"only {size} of the {watch.own.tasks} tasks have begun.", watch)
-    if not (done := lineup.tasks[slowest].pairs):
-        return _answer("continue", f"no items can be compared{f' on task {slowest}' * (size > 1)} yet.", watch)
-
-    rounds = min(done, budget // size) if budget else done
-    test, scores = _test(lineup, budget, watch), _first(lineup.tasks, rounds)
-    signal = test.look(scores)
-    if lineup.as_filed and test.look(_first(lineup.as_filed, rounds)) != signal:
-        signal = Signal.FUTILE if rounds * size == budget else Signal.CONTINUE
-    decision, reason = DECISIONS[signal], _reason(signal, names, rounds * size, watch)
-    if signal is Signal.BETTER and (
-        tasks := vetoed_tasks(evidence.table.items, lineup.matched, check, watch.file.alpha)
-    ):
-        decision, reason = "worse", f"{names[0]} does well overall, but is worse than {names[1]} on task {tasks[0]}."
-
-    notes = []
-    if size > 1:
-        notes.append(f"The {size} tasks weigh the same: {count(rounds, 'item')} of each, as far as {slowest} allows.")
-    if done > rounds:
-        notes.append(f"Items past the budget of {budget:,} are not used.")
-    found = replace(
-        _answer(decision, reason, watch),
-        n=rounds * size,
-        method=test.method,
-        error_rate=test.error(),
-        arms=tuple(
-            figures.arm(*arm, metric, watch, lower=lower)
-            for arm in zip(names, scores[:2], lineup.unscored, strict=True)
-        ),
-        notes=tuple(notes),
-        **figures.difference(scores, signal, watch, lower=lower),
-    )
-    return replace(found, **figures.replayed(test, lineup, rounds, watch)) if watch.own.replay else found
+def _candidates(table: Table, metric: str, watch: Watch) -> list[str]:
+    names, asked = list(table.rows), watch.comparison
+    if len(names) < 2 and (asked.baseline or asked.min_lower_bound is None):
+        raise TooEarly(
+            f"watch compares two arms, but found 1: {names[0]}. Name each with NAME=GLOB, or hold one arm to "
+            "--min-lower-bound."
+        )
+    for name, rows in table.rows.items():
+        if np.isnan(table.items.metrics[metric][rows]).all():
+            raise TooEarly(f"{name} has no scored {metric}. Check that its evaluation graded the items.")
+    if asked.baseline:
+        names.remove(table.arm(asked.baseline, "baseline"))
+    if len(names) > (watch.own.candidates or len(names)):
+        raise GateError(f"--candidates is {watch.own.candidates}, but the results hold {listing(names)}.")
+    return names
 
 
-def _test(lineup: Lineup, budget: int | None, watch: Watch) -> StoppingRule:
-    binary = lineup.single and not watch.own.partial and not (watch.comparison.noninferiority or 0)
-    return StoppingRule(
-        alpha=watch.file.alpha,
-        margin=(watch.comparison.noninferiority or 0),
-        max_n=budget,
-        binary=binary,
-        paired=lineup.paired,
-    )
-
-
-def _first(tasks: Mapping[str, Scores], rounds: int) -> Scores:
-    return looks.in_rounds([task.first(rounds) for task in tasks.values()])
-
-
-def _answer(decision: Decision, reason: str, watch: Watch) -> Sighting:
-    verdict = VERDICTS.get(decision, Outcome.INCONCLUSIVE)
-    return Sighting(
-        decision=decision,
-        verdict=verdict,
-        exit_code=verdict.exit_code,
-        stop=decision != "continue",
-        reason=reason,
-        alpha=watch.file.alpha,
-        margin=watch.comparison.noninferiority or 0.0,
-        max_n=watch.own.max_n,
-    )
-
-
-def _reason(signal: Signal, names: tuple[str, str], n: int, watch: Watch) -> str:
-    (candidate, baseline), after = names, f"after {count(n, 'cluster' if watch.comparison.cluster else 'item')} per arm"
-    margin = number((watch.comparison.noninferiority or 0) * 100) + " points"
-    better = f"less than {margin} worse than" if (watch.comparison.noninferiority or 0) else "better than"
-    worse = f"more than {margin} worse than" if (watch.comparison.noninferiority or 0) else "worse than"
-    return {
-        Signal.BETTER: f"{candidate} is {better} {baseline}, {after}. Stop the evaluation.",
-        Signal.WORSE: f"{candidate} is {worse} {baseline}, {after}. Stop the evaluation.",
-        Signal.CONTINUE: f"no decision {after}. {NOT_EQUAL}",
-        Signal.FUTILE: f"no decision is possible within the budget, {after}. {NOT_EQUAL}",
-    }[signal]
+def _margin(check: Check) -> float | None:
+    """How far a comparison's threshold lies from no change, on the bad side."""
+    return abs(check.floor or check.ceiling or 0.0) if check.reference else None

@@ -12,11 +12,11 @@ from gate.sources.located import Source, locate
 from gate.watch.decide import look
 from gate.watch.look_record import Sighting, TooEarly
 from gate.watch.settings import Watch
-from gate.watch.two_arms import is_whole
+from gate.watch.unfinished import is_whole
 
 POLL = 0.2
 PATIENCE = 5.0
-"""The seconds for which a file that cannot be read may stay as it is, before it counts as broken."""
+"""The seconds for which a file that is written at once may stay unreadable, before it counts as broken."""
 
 
 def follow(root: Path, watch: Watch, show: Callable[[Sighting | str], None]) -> Sighting:
@@ -34,10 +34,15 @@ def follow(root: Path, watch: Watch, show: Callable[[Sighting | str], None]) -> 
                 return found
             show(found if isinstance(found, Sighting) else str(found))
             seen, changed = state, time.monotonic()
-        elif isinstance(found, GateError) and not isinstance(found, TooEarly) and started - changed > PATIENCE:
+        elif isinstance(found, GateError) and started - changed > PATIENCE and _is_lasting(found, sources):
             raise found
         time.sleep(max(POLL, time.monotonic() - started))
-    return look(locate(patterns, root), replace(watch, own=replace(watch.own, follow=False)))
+    return look(locate(patterns, root), watch, final=True)
+
+
+def _is_lasting(error: GateError, sources: Sequence[Source]) -> bool:
+    """A person may yet correct a sheet, however long that takes."""
+    return not isinstance(error, TooEarly) and all(is_whole(source.path) for source in sources)
 
 
 def _survey(patterns: Sequence[str], root: Path) -> tuple[list[Source], object]:

@@ -1,112 +1,86 @@
-"""Two arms' items, lined up for a sequential test in an order that no sorting of the files can bias."""
+"""A check's items, lined up for a sequential test in an order that no sorting of the files can bias."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import NotComparable
-from gate.items import POSITION, Items
+from gate.items import labels
 from gate.items.lookup import Selection, Table
 from gate.items.pairing import WAYS_OUT, Match, match
 from gate.items.units import Codes, Units, collapse, in_key_order
 from gate.measure.statistic import counted, stand_ins
 from gate.spec.gate import Check
 from gate.stats.distributions import Floats
-from gate.stats.sequential.looks import Scores, looks_sorted
+from gate.stats.sequential.looks import Scores, in_rounds, looks_sorted
 from gate.watch.look_record import TooEarly
-from gate.watch.settings import Watch
+from gate.watch.unfinished import ARRIVAL
 from gate.wording import count
-
-SCORE, ARRIVAL = "score", "arrival"
 
 
 class Lineup(Struct, frozen=True, kw_only=True):
-    """Each task's scores. Where `as_filed` is set, a decision must also hold in that order."""
+    """Each task's scores. Where `as_filed` is set, a decision must also hold in that order.
+
+    An arm with no reference stands beside itself.
+    """
 
     tasks: dict[str, Scores]
     as_filed: dict[str, Scores] | None
-    matched: Match
-    paired: bool
+    matched: Match | None
     single: bool
     """Whether each unit is one attempt."""
-    unscored: tuple[int, int]
+    unscored: tuple[int, ...]
     notes: tuple[str, ...]
 
+    @property
+    def paired(self) -> bool:
+        return self.matched is None or self.matched.paired
 
-def line_up(items: Items, check: Check, watch: Watch) -> Lineup:
-    """The check's metric lies in 0..1."""
-    scores, names = items.metrics[str(check.metric)], (str(check.arm), str(check.reference))
-    table = Table(replace(items, metrics={SCORE: scores, ARRIVAL: _arrival(Table(items))}))
-    selection = Selection(metric=SCORE, cluster=check.cluster, aligned=check.pairing == "assume-aligned")
-    arms = [table.units(name, selection) for name in names]
-    single = not watch.comparison.cluster and sum(map(len, arms)) == len(scores)
-    codes = sorted({code for arm in arms for code in _by_task(arm)}, key=table.task_name)
-    orders = [np.argsort(table.units(name, replace(selection, metric=ARRIVAL)).values, kind="stable") for name in names]
-    arms = [arm.take(order) for arm, order in zip(arms, orders, strict=True)]
-    pairs = _pairs(table, selection, names, arms, watch)
+
+def in_run_order(table: Table, check: Check, arm: str) -> Units:
+    selection = _selection(check)
+    arrival = table.units(arm, replace(selection, metric=ARRIVAL)).values
+    return table.units(arm, selection).take(np.argsort(arrival, kind="stable"))
+
+
+def line_up(table: Table, check: Check, arms: list[Units], *, follow: bool) -> Lineup:
+    """`arms` are the check's arm and any reference, in the order of the run. Their metric lies in 0..1."""
+    names = [name for name in (check.arm, check.reference) if name]
+    single = not check.cluster and not any(table.has_repeats(name, _selection(check)) for name in names)
+    pairs = _pairs(table, check, arms, follow=follow) if check.reference else None
     notes = []
     if pairs and (unmatched := min(map(len, arms)) - len(pairs[0])):
-        fate = (
-            "left out"
-            if watch.comparison.pairing == "common-items"
-            else "waiting for an earlier item that one arm lacks"
-        )
+        fate = "left out" if check.pairing == "common-items" else "waiting for an earlier item that one arm lacks"
         notes.append(f"{count(unmatched, 'item')} per arm: {fate}.")
     arms = pairs or arms
-    matched = Match(own=arms[0], other=arms[1], paired=bool(pairs))
-    unscored = arms[0].unscored, arms[1].unscored
-    notes += _on_unscored(names, unscored, watch)
-    arms = counted(check, arms, bool(pairs))
-    tasks = _scores(arms, codes, table, check)
+    matched = Match(own=arms[0], other=arms[1], paired=bool(pairs)) if check.reference else None
+    unscored = tuple(arm.unscored for arm in arms)
+    notes += _on_unscored(names, unscored, check)
+    tasks = task_scores(table, check, counted(check, arms, bool(pairs)))
     as_filed = None
-    if any(looks_sorted([task[arm] for task in tasks.values()]) for arm in (0, 1)):
+    if any(looks_sorted([task[arm] for task in tasks.values()]) for arm in range(len(arms))):
         notes.append("The rows are not in a random order, so they were shuffled.")
         if any(len(task.candidate) != len(task.baseline) for task in tasks.values()):
             as_filed = tasks
             notes.append("The arms differ in length, so a decision must hold in the files' own order too.")
         random = np.random.default_rng(0)
-        tasks = {name: _shuffled(task, random, paired=bool(pairs)) for name, task in tasks.items()}
-    return Lineup(
-        tasks=tasks,
-        as_filed=as_filed,
-        matched=matched,
-        paired=bool(pairs),
-        single=single,
-        unscored=unscored,
-        notes=tuple(notes),
-    )
+        tasks = {name: _shuffled(task, random, paired=bool(pairs) or not matched) for name, task in tasks.items()}
+    return Lineup(tasks=tasks, as_filed=as_filed, matched=matched, single=single, unscored=unscored, notes=tuple(notes))
 
 
-def _arrival(table: Table) -> Floats:
-    """When each row was run: its episode number, if each file has one of each in a task, else its place."""
-    items = table.items
-    arrival = np.arange(len(next(iter(items.metrics.values()))), dtype=float)
-    if (positions := items.labels.get(POSITION)) and (positions.codes >= 0).all():
-        with suppress(ValueError):
-            numbers = np.array(list(positions.names), dtype=float)[positions.codes]
-            places = (
-                positions.codes + (table.tasks.codes + np.int64(1)) * len(positions.names)
-                if table.tasks
-                else positions.codes
-            )
-            for name, rows in table.rows.items():
-                if np.unique(places[rows], return_counts=True)[1].max() <= len(items.files.get(name, ())):
-                    arrival[rows] = numbers[rows]
-    return arrival
+def _selection(check: Check) -> Selection:
+    return Selection(metric=str(check.metric), cluster=check.cluster, aligned=check.pairing == "assume-aligned")
 
 
-def _pairs(
-    table: Table, selection: Selection, names: tuple[str, str], arms: list[Units], watch: Watch
-) -> list[Units] | None:
+def _pairs(table: Table, check: Check, arms: list[Units], *, follow: bool) -> list[Units] | None:
     """The arms on the items that both have, in one order; None if they are unpaired.
 
     An arm may lag behind the other. It may not skip items, for those could be its failures.
     """
-    own, other = arms
-    if own.keys is None or other.keys is None or watch.comparison.pairing == "unpaired":
+    (own, other), names, selection = arms, (str(check.arm), str(check.reference)), _selection(check)
+    if own.keys is None or other.keys is None or check.pairing == "unpaired":
         return None
     shared = np.intersect1d(own.keys, other.keys, assume_unique=True)
     if not len(shared):
@@ -116,15 +90,15 @@ def _pairs(
     ahead = own if len(own) > len(other) else other
     assert ahead.keys is not None
     kept = np.isin(ahead.keys, common) & np.isin(ahead.keys, shared)
-    if watch.comparison.pairing != "common-items" and not kept.all():
+    if check.pairing != "common-items" and not kept.all():
         tasks = _by_task(ahead).values()
         for rows in tasks:
             kept[rows] = np.logical_and.accumulate(kept[rows])
         skipped = np.count_nonzero(kept) < min(len(own), len(other))
-        if np.isin(shared, common, invert=True).any() or (skipped and not watch.own.follow):
+        if np.isin(shared, common, invert=True).any() or (skipped and not follow):
             match(table, *names, selection, None)
         if looks_sorted([ahead.sample(0).values[rows] for rows in tasks]):
-            refusal = TooEarly if watch.own.follow else NotComparable
+            refusal = TooEarly if follow else NotComparable
             raise refusal(f"one arm has run only the start of the other's items, which are sorted. {WAYS_OUT}")
     return [arm.take(_find(ahead.keys[kept], arm.keys)) for arm in arms]
 
@@ -135,18 +109,19 @@ def _find(wanted: Codes, keys: Codes | None) -> Codes:
     return order[np.searchsorted(keys, wanted, sorter=order)]
 
 
-def _on_unscored(names: tuple[str, str], unscored: tuple[int, int], watch: Watch) -> Iterator[str]:
+def _on_unscored(names: list[str], unscored: tuple[int, ...], check: Check) -> Iterator[str]:
     for name, items in zip(names, unscored, strict=True):
         if items:
-            fate = "left out" if watch.comparison.unscored == "drop" else "counted against it"
+            fate = "left out" if check.unscored == "drop" else "counted against it"
             yield f"{name} has {count(items, 'unscored item')}, {fate}."
-    if unscored[1] and not watch.comparison.unscored:
+    if any(unscored[1:]) and not check.unscored:
         yield f"To be called better, {names[0]} must also win with those of {names[1]} counted as successes."
 
 
-def _scores(arms: list[Units], codes: list[int], table: Table, check: Check) -> dict[str, Scores]:
-    own, other = arms
-    higher, scale = check.floor is not None, table.scale(SCORE)
+def task_scores(table: Table, check: Check, arms: list[Units]) -> dict[str, Scores]:
+    """Every task that any arm has begun, with scores of which higher is better. Clusters make one task."""
+    own, other = arms[0], arms[-1]
+    higher, scale = check.floor is not None, table.scale(str(check.metric))
     plain = stand_ins(check, scale, higher=higher, favoured=False)
     hopeful = stand_ins(check, scale, higher=higher, favoured=check.unscored is None)[1]
     filled = [(arm, arm.sample(fill).values) for arm, fill in zip((own, other, other), (*plain, hopeful), strict=True)]
@@ -154,8 +129,24 @@ def _scores(arms: list[Units], codes: list[int], table: Table, check: Check) -> 
         filled = [(arm, 1 - values) for arm, values in filled]
     if check.cluster:
         return {"": Scores(*(_cluster_means(values, arm.clusters) for arm, values in filled))}
+    codes = sorted(labels.used(table.tasks), key=table.task_name) if table.tasks else [-1]
     rows = [(_by_task(arm), values) for arm, values in filled]
     return {table.task_name(code): Scores(*(values[at.get(code, slice(0))] for at, values in rows)) for code in codes}
+
+
+def round_numbers(arm: Units) -> Codes:
+    """Each item's place in its task, or that of its cluster among the clusters."""
+    if arm.clusters is not None:
+        _, first, cluster = np.unique(arm.clusters, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(first))[cluster]
+    places = np.zeros(len(arm), np.intp)
+    for rows in _by_task(arm).values():
+        places[rows] = np.arange(len(rows))
+    return places
+
+
+def first_rounds(tasks: Mapping[str, Scores], rounds: int) -> Scores:
+    return in_rounds([task.first(rounds) for task in tasks.values()])
 
 
 def _cluster_means(values: Floats, clusters: Codes | None) -> Floats:

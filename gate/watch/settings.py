@@ -19,6 +19,12 @@ class Watching(Section, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=1, le=10**9)] | None,
         option("The budget of items per arm, fixed before the run. Decides sooner.", "N"),
     ] = None
+    futility: Annotated[
+        bool, option("With --max-n, give up on a run whose trend brings no decision. On by default.", off="no-futility")
+    ] = True
+    candidates: Annotated[
+        Annotated[int, Meta(ge=1)] | None, option("The number of candidates, if they begin one after another.", "N")
+    ] = None
     tasks: Annotated[
         Annotated[int, Meta(ge=1)] | None, option("The number of tasks, if they are run one after another.", "N")
     ] = None
@@ -37,7 +43,7 @@ class Watching(Section, frozen=True, kw_only=True):
 
 OWN = options.table(Watching)
 SHARED = (
-    *("baseline", "noninferiority", "alpha", "metric", "lower_is_better"),
+    *("baseline", "noninferiority", "min_lower_bound", "alpha", "metric", "lower_is_better"),
     *("unpaired", "common_items", "assume_aligned", "cluster", "unscored", "adapter", "map"),
 )
 WATCH = {name: options.COMPARE[name] for name in SHARED} | OWN

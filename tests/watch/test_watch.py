@@ -3,6 +3,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from random import Random
+from threading import Timer
 
 import numpy as np
 import pytest
@@ -14,9 +15,9 @@ from gate.watch.decide import look
 from gate.watch.settings import to_watch
 
 
-def asked(*patterns, margin=None, pairing=None, **options):
+def asked(*patterns, baseline="base", margin=None, pairing=None, **options):
     flag = {pairing.replace("-", "_"): True} if pairing else {}
-    return to_watch(patterns, options | flag | {"noninferiority": margin})
+    return to_watch(patterns, options | flag | {"baseline": baseline, "noninferiority": margin})
 
 
 def outcomes(k, n, seed=0):
@@ -33,9 +34,9 @@ def lines(base, cand):
 
 @pytest.fixture
 def watch(tmp_path):
-    def run(base, cand, columns="success", **options):
+    def run(base, cand, columns="success", final=False, **options):
         (tmp_path / "run.csv").write_text(f"arm,{columns}\n{lines(base, cand)}")
-        return look(locate(["run.csv"], tmp_path), asked(**options))
+        return look(locate(["run.csv"], tmp_path), asked(**options), final=final)
 
     return run
 
@@ -131,18 +132,33 @@ def test_a_file_sorted_by_task(watch, max_n):
 
 def test_tasks_that_have_not_begun_can_be_waited_for(watch):
     arms = by_task(0.1), by_task(0.9), "task,success"
-    assert "on task t0 alone" in watch(*arms).notes[-1]
-    assert watch(*arms, tasks=2).decision == "continue"
+    assert [watch(*arms, tasks=tasks).exit_code for tasks in (None, 1, 2)] == [2, 0, 2]
+    assert watch(*arms).advice == "Give the number of tasks: --tasks 1 if these are all."
+
+
+def test_equal_arms_on_the_first_task_are_not_given_up(watch):
+    arms = by_task(0.5), by_task(0.5), "task,success"
+    assert [watch(*arms, max_n=100, tasks=tasks).decision for tasks in (None, 1)] == ["continue", "futile"]
+
+
+@pytest.mark.parametrize("baseline_tasks", [30, 40])
+def test_a_collapse_does_not_wait_for_the_other_tasks(watch, max_n, baseline_tasks):
+    base, cand = by_task(*[0.85] * baseline_tasks, n=20), by_task(*[0.05] * 30, n=20)
+    found = watch(base, cand, "task,success", tasks=40, max_n=max_n)
+    assert (found.decision, found.n, found.ci_high < 0) == ("worse", 600, True)
+    assert watch(base, cand, "task,success", tasks=40, max_n=max_n, baseline="cand").decision == "continue"
 
 
 def test_a_collapsed_task_vetoes_a_win(watch):
-    found = watch(by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9), "task,success")
+    found = watch(by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9), "task,success", tasks=4)
     assert (found.exit_code, "task t0" in found.reason) == (1, True)
 
 
 @pytest.mark.parametrize("pairing", [None, "assume-aligned"])
 def test_the_veto_holds_while_an_arm_lags(watch, pairing):
-    found = watch(by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9)[:-5], "task,success", pairing=pairing)
+    found = watch(
+        by_task(0.9, 0.1, 0.1, 0.1), by_task(0.1, 0.9, 0.9, 0.9)[:-5], "task,success", tasks=4, pairing=pairing
+    )
     assert (found.exit_code, "task t0" in found.reason) == (1, True)
 
 
@@ -201,6 +217,73 @@ def test_items_unscored_in_both_paired_arms_are_dropped(watch):
     assert watch(arm, arm, "seed,success").n == 3
 
 
+@pytest.mark.parametrize("columns", ["trial,success", "seed,success"])
+def test_blank_rows_at_the_end_of_a_sheet_have_not_been_run(watch, columns, max_n):
+    base, cand = list(enumerate(outcomes(45, 50))), list(enumerate([1] * 5 + [""] * 45))
+    found = watch(base, cand, columns, max_n=max_n)
+    assert (found.decision, found.n, found.arms[0].unscored) == ("continue", 5, 0)
+    assert "cand has 45 rows after its last score, taken as not yet run." in found.notes
+
+
+def test_a_blank_row_before_a_score_is_unscored(watch):
+    found = watch(list(enumerate([1] * 9)), list(enumerate([1, "", 1, "", ""])), "seed,success")
+    assert (found.n, found.arms[0].successes, found.arms[0].unscored) == (3, 2, 1)
+
+
+def test_unscored_rows_that_were_sorted_last_still_count(watch):
+    assert watch(outcomes(60, 100), [0] * 5 + [1] * 45 + ["nan"] * 50).exit_code == 2
+
+
+def test_a_task_that_is_all_blank_is_waited_for(watch):
+    base, cand = ([*by_task(rate), *[("t1", "")] * 50] for rate in (0.1, 0.9))
+    assert "only 1 of the 2 tasks" in watch(base, cand, "task,success", final=True).reason
+
+
+@pytest.mark.parametrize(("base", "cand", "winner"), [(45, 15, "base"), (15, 45, "cand")])
+def test_with_no_baseline_the_winner_is_named_and_nothing_passes(watch, base, cand, winner):
+    found = watch(outcomes(base, 50), outcomes(cand, 50), baseline=None)
+    assert (found.decision, found.chosen, found.exit_code, found.stop) == ("chosen", winner, 2, True)
+
+
+def test_a_hopeless_run_is_given_up_unless_that_is_turned_off(watch):
+    arms = outcomes(50, 100), outcomes(50, 100, 1)
+    assert [watch(*arms, max_n=200, futility=on).decision for on in (None, False)] == ["futile", "continue"]
+
+
+def test_a_margin_with_a_budget_has_an_exact_boundary(watch):
+    base = list(enumerate([1] * 323))
+    base[:13], cand = [(seed, 0) for seed in range(13)], [(seed, int(not 13 <= seed < 28)) for seed in range(323)]
+    found = watch(base, cand, "seed,success", margin=0.05, max_n=323)
+    assert (found.decision, found.method, found.ci_low) == ("better", "exact boundary", -0.05)
+    assert 0.024 < found.error_rate <= 0.025
+    assert watch(base, cand, "seed,success", margin=0.05).decision == "continue"
+
+
+def test_a_margin_of_zero_is_a_plain_comparison(watch):
+    assert watch([0] * 9, [1] * 9, margin="0") == watch([0] * 9, [1] * 9)
+
+
+@pytest.mark.parametrize(("floor", "code", "words"), [(0.6, 0, "above the floor"), (0.8, 2, "no"), (0.95, 1, "below")])
+@pytest.mark.parametrize("base", [[], outcomes(20, 100)], ids=["alone", "with a baseline"])
+def test_a_floor(watch, max_n, base, floor, code, words):
+    found = watch(base, outcomes(80, 100), baseline="base" if base else None, min_lower_bound=floor, max_n=max_n)
+    assert (found.exit_code, words in found.reason) == (code, True)
+    assert (found.arms[0].ci_low >= floor, found.arms[0].ci_high <= floor) == (code == 0, code == 1)
+
+
+def test_a_floor_does_not_excuse_a_loss(watch):
+    assert watch([1] * 100, outcomes(70, 100), min_lower_bound=0.3).reason.startswith("cand is worse than base")
+
+
+def test_a_typo_in_a_sheet_does_not_end_follow(tmp_path, monkeypatch):
+    sheet, shown = tmp_path / "run.csv", []
+    sheet.write_text("arm,success\n" + lines([0] * 9, [1] * 8 + ["ture"]))
+    monkeypatch.setattr(following, "PATIENCE", 0)
+    Timer(0.8, sheet.write_text, ["arm,success\n" + lines([0] * 9, [1] * 9)]).start()
+    assert following.follow(tmp_path, asked("run.csv", follow=True, timeout=30), shown.append).decision == "better"
+    assert "ture" in shown[0]
+
+
 def test_partial_credit(watch):
     random = np.random.default_rng(0)
     arms = [[(0, round(score, 3)) for score in random.uniform(low, low + 0.4, 60)] for low in (0.1, 0.5)]
@@ -229,16 +312,18 @@ def test_refusals(watch, base, options, message):
 def test_replays_of_real_runs(suregate, shared):
     folder = shared / "corpus/lerobot/pusht-n200"
     apart, level = (
-        suregate("watch", "act.json", other, "--replay", "--format", "json", cwd=folder)
+        suregate("watch", "act.json", other, "--replay", "--format", "json", "--baseline=act", cwd=folder)
         for other in ("upstream.json", "smolvla.json")
     )
     assert (apart.returncode, apart.json["stop_rate"]) == (0, 1)
+    assert apart.json["saving"] == 1 - apart.json["mean_stop"] / 200
     assert apart.json["median_stop"] <= 14 <= apart.json["p90_stop"]
     assert (level.returncode, level.json["stop_rate"], level.json["median_stop"]) == (2, 0, None)
 
 
 def test_follow_waits_for_files_and_exits_on_a_decision(tmp_path):
     command = [sys.executable, "-m", "gate", "watch", "run.csv", "--follow", "--timeout=60", "--format=json"]
+    command.append("--baseline=base")
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watcher:
 
         def after(text):
@@ -254,7 +339,7 @@ def test_follow_waits_for_files_and_exits_on_a_decision(tmp_path):
         after(lines([0] * 8, []))
         assert shows("found 1")
         after(lines([], [1] * 7) + "cand,1")
-        assert shows("no decision after 7 items")
+        assert shows("base 0/7 <= ")
         after("\n")
         assert (json.load(watcher.stdout)["n"], watcher.wait()) == (8, 0)
 
@@ -267,13 +352,14 @@ def won(*tasks):
 @pytest.mark.parametrize(
     ("tasks", "options", "decision", "words"),
     [
-        ("x" * 20, {}, "better", "on task x alone"),
+        ("x" * 20, {}, "continue", "more tasks may follow"),
+        ("x" * 20, {"final": True}, "better", "Stop the evaluation"),
         ("x" * 20, {"tasks": 2}, "continue", "only 1 of the 2 tasks"),
         ("x" * 20 + "y" * 20, {}, "continue", "more tasks may follow"),
         ("x" * 20 + "y" * 20, {"max_n": 42}, "continue", "more tasks may follow"),
         ("x" * 20 + "y" * 20, {"max_n": 41}, "better", "on tasks x, y alone"),
         ("x" * 20 + "y" * 20, {"tasks": 2}, "better", "Stop the evaluation"),
-        ("x" * 20 + "y" * 20, {"follow": False}, "better", "on tasks x, y alone"),
+        ("x" * 20 + "y" * 20, {"follow": False}, "continue", "more tasks may follow"),
         ("xy" * 20, {}, "better", "Stop the evaluation"),
     ],
 )
@@ -296,9 +382,9 @@ def test_a_held_win_is_given_once_the_files_are_idle(tmp_path):
 
 
 @pytest.mark.parametrize("tasks", [1, 3])
-@pytest.mark.parametrize("patterns", [["*.json"], ["base=a.json", "cand=b.json"]])
+@pytest.mark.parametrize("patterns", [["*.json"], ["base=base.json", "cand=cand.json"]])
 def test_follow_does_not_wait_on_finished_lerobot_files(tmp_path, patterns, tasks):
-    for name, success in (("a.json", False), ("b.json", True)):
+    for name, success in (("base.json", False), ("cand.json", True)):
         entries = [{"task_id": task, "metrics": {"successes": [success] * 20}} for task in range(tasks)]
         (tmp_path / name).write_text(json.dumps({"per_task": entries}))
     assert following.follow(tmp_path, asked(*patterns, follow=True), pytest.fail).decision == "better"
@@ -316,7 +402,7 @@ def test_follow_rides_out_a_half_written_file_but_not_a_broken_one(tmp_path, mon
         return json.dumps({"per_task": [{"task_id": 0, "metrics": {"successes": successes}}]})
 
     (tmp_path / "a.json").write_text(run(*[False] * 9))
-    growing, options = tmp_path / "b.json", asked("*.json", follow=True, timeout=30)
+    growing, options = tmp_path / "b.json", asked("*.json", baseline="a", follow=True, timeout=30)
     growing.write_text(run(True)[:30])
     assert following.follow(tmp_path, options, lambda _: growing.write_text(run(*[True] * 9))).stop
     growing.write_text(run(True)[:30])
