@@ -55,6 +55,8 @@ def _layout(file: ResultFile, role: Role) -> Layout:
     start = file.head[: 2**18].decode(errors="ignore")
     if "\0" in start:
         raise UnicodeDecodeError("utf-8", b"", 0, 0, "NUL")
+    if written_by_r := _row_named(start):
+        return written_by_r
     layouts = []
     for separator in SEPARATORS:
         reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
@@ -68,6 +70,22 @@ def _layout(file: ResultFile, role: Role) -> Layout:
     if not layouts:
         raise file.error("no header row was found. Start the table with the names of its columns.")
     return max(layouts, key=lambda ranked: ranked[0])[1]
+
+
+def _row_named(start: str) -> Layout | None:
+    """R's write.table starts each row with a name that the header has no cell for, and separates by spaces.
+
+    Between commas the names must be quoted numbers, since a decimal comma also gives each row one cell more.
+    """
+    quoted = re.match(r'"[^"]*"(?:([ ,;\t|])"[^"]*")*\r?\n"[^"]*"([ ,;\t|])', start)
+    separator = quoted[2] if quoted else "\t"
+    rows = csv.reader(io.StringIO(start, newline=""), delimiter=separator)
+    header, *below = [row for row in islice(rows, SAMPLE) if row] or [[]]
+    names = {row[0] for row in below}
+    named = len(names) == len(below) and (all(map(str.isdigit, names)) or (quoted and separator != ","))
+    if below and named and all(len(row) == len(header) + 1 and row[-1] for row in below[:-1] or below):
+        return Layout(separator, ["", *header], 1) if quoted or len(header) > 1 else None
+    return Layout(" ", header, 1) if re.match(r'"[^"]*"( "[^"]*")+\r?\n', start) and separator == " " else None
 
 
 def _likeness(row: list[str], below: list[str], width: int, role: Role) -> tuple[bool, bool, bool]:

@@ -1,5 +1,6 @@
 """A result file's bytes, unpacked if need be."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ class ResultFile:
             raise self.error("this is not a regular file. Save the results to a file, or mend the link.")
         with self.path.open("rb") as raw:
             self.packed = raw.read(2) == b"\x1f\x8b"
+        self.is_utf16 = False
         with self.open() as stream:
             self.head = stream.read(2**16)
             if len(self.head) == 2**16:
@@ -46,13 +48,19 @@ class ResultFile:
             stream = io.BufferedReader(_Unpacked(raw, self), 2**16) if self.packed else raw
             if stream.peek(3).startswith(BOM):
                 stream.read(3)
+            elif stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                self.is_utf16 = True
+                content = stream.read(limits.VALUE_BYTES + 1)
+                limits.check(len(content), limits.VALUE_BYTES, "bytes of UTF-16", self.shown)
+                yield io.BytesIO(content.decode("utf-16").encode())
+                return
             yield stream
 
     @contextmanager
     def plain_path(self) -> Iterator[Path]:
         """The content at a path that has nothing in it that DuckDB would take for a glob."""
         path = self.path.resolve()
-        if not self.packed and not re.search(r"[*?[\\]", path.as_posix()):
+        if not self.packed and not self.is_utf16 and not re.search(r"[*?[\\]", path.as_posix()):
             yield path
             return
         import shutil

@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +25,18 @@ def grid(file: ResultFile) -> Grid:
             "SELECT coalesce(sum(total_uncompressed_size), 0) FROM parquet_metadata(getvariable('path'))"
         ).fetchall()
         limits.check(size, limits.unpacked(path.stat().st_size), "bytes for a file of this size", file.shown)
-        described = database.execute(f"DESCRIBE FROM {_PARQUET}").fetchall()
-        limits.check(len(described), limits.COLUMNS, "columns", file.shown)
-        sample = database.execute(
-            f"SELECT coalesce(left(COLUMNS(*)::VARCHAR, 100), '') FROM {_PARQUET} LIMIT {SAMPLE}"
-        ).fetchall()
-    kinds = [kind.lower() for _, kind, *_ in described]
+        table = database.sql(f"FROM {_PARQUET}")
+        columns = enumerate(zip(table.columns, table.types, strict=True), 1)
+        leaves = [leaf for number, (name, kind) in columns for leaf in _leaves(name, kind, f"#{number}")]
+        limits.check(len(leaves), limits.COLUMNS, "columns", file.shown)
+        header, kinds, places = zip(*leaves, strict=True)
+        starts = ", ".join(f"coalesce(left({place}::VARCHAR, 100), '')" for place in places)
+        sample = database.execute(f"SELECT {starts} FROM {_PARQUET} LIMIT {SAMPLE}").fetchall()
 
     def fetch(texts: Sequence[int], numbers: Sequence[int]) -> dict[int, Column]:
         casts = {index: duck.REAL for index in numbers if kinds[index] in _NUMERIC}
         whole = {index: duck.WHOLE for index in texts if kinds[index] in ("integer", "bigint")}
-        cells = ", ".join(f"#{i + 1}{'' if i in casts else '::VARCHAR'} AS c{i}" for i in {*texts, *numbers})
+        cells = ", ".join(f"{places[i]}{'' if i in casts else '::VARCHAR'} AS c{i}" for i in {*texts, *numbers})
         source = f"(SELECT {cells} FROM {_PARQUET})"
         with file.plain_path() as path, duck.connect(str(path), file.shown) as database:
             try:
@@ -43,10 +44,18 @@ def grid(file: ResultFile) -> Grid:
             except duckdb.InvalidInputException:
                 return duck.fetch(database, source, [*texts, *numbers], casts, file.shown)
 
-    header = [name for name, *_ in described]
     return Grid(
         shown=file.shown, header=header, sample=sample, fetch=fetch, place=lambda row: f"{file.shown}, row {row + 1}"
     )
+
+
+def _leaves(name: str, kind: Any, place: str) -> Iterator[tuple[str, str, str]]:
+    """The name, type and SQL of a column, or of each field of a struct as `outer.inner`."""
+    if kind.id != "struct":
+        yield name, kind.id, place
+        return
+    for number, (field, inner) in enumerate(kind.children, 1):
+        yield from _leaves(f"{name}.{field}", inner, f"struct_extract_at({place}, {number})")
 
 
 def write(path: Path, header: list[str], texts: list[Labels], numbers: list[Scores]) -> None:

@@ -11,7 +11,8 @@ from gate.items.labels import encode, used
 
 _YES = "true t yes y pass passed success succeeded successful ok correct solved resolved wahr vrai ✓ ✔ ✅"
 _NO = "false f no n fail failed failure unsuccessful incorrect wrong unsolved unresolved falsch faux ✗ ✘ ❌"
-_UNSCORED = "nan na n/a #n/a <na> null none nil \\n - \u2013 \u2014 error errored crash crashed skip skipped unscored"
+_CRASHED = "error errored crash crashed skip skipped unscored"
+_UNSCORED = f"nan na n/a #n/a <na> null none nil \\n - \u2013 \u2014 {_CRASHED}"
 WORDS = {
     "": math.nan,
     **dict.fromkeys(_YES.split(), 1.0),
@@ -37,6 +38,11 @@ def number(cell: str, mark: str = ".", words: Mapping[str, float] = WORDS) -> fl
     except ValueError:
         value = float(re.sub(r"[^-+\de.]", "", digits))
     return value / 100 if cell.endswith("%") else value
+
+
+def is_error_text(cell: str) -> bool:
+    """Whether a cell of a column of errors reports one. `None`, `false` and a number do not."""
+    return number(cell) is None or cell.lower() in ("true", "yes", "fail", "failed", *_CRASHED.split())
 
 
 def from_cells(

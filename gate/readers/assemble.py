@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from gate import limits
 from gate.errors import GateError, NotComparable, listing, unknown
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, Origins, labels
-from gate.items.metric import Metric
-from gate.readers import arm_names, guess, registry
+from gate.readers import arm_names, registry
+from gate.readers.meanings import Reading
 from gate.readers.part import FILE, Part, Request, Scores
+from gate.readers.question import OpenPoints
 from gate.sources.located import Source
 
 __all__ = ["Request", "read", "read_frames"]
@@ -68,7 +69,6 @@ def _assemble(parts: Parts, request: Request) -> Items:
     if len(machines) > 1:
         found = listing(f"{shown} on {machine}" for machine, shown in machines.items())
         raise NotComparable(f"the timings come from different machines: {found}. Time every arm in one job.")
-    metrics, timings, notes = _metrics(parts, request)
     columns = {name: _column(parts, name) for name in ROLES if any(name in part.labels for _, part in parts)}
     columns = {name: column for name, column in columns.items() if column.names}
     if TASK in columns and len(columns[TASK].names) == 1:
@@ -76,9 +76,10 @@ def _assemble(parts: Parts, request: Request) -> Items:
     for name in request.columns:
         if name != ARM and name not in columns:
             columns[name] = _column(parts, name)
+    readings, notes = _settled(parts, request, columns.get(TASK))
+    metrics = {each.name: each.clipped() for each in readings}
     arm, files, merged = arm_names.assign(parts, columns, next(iter(metrics.values())))
     _refuse_gaps(parts, files, request)
-    guess.refuse_tie([part for _, part in parts], metrics, arm, columns)
     notes += [note for _, part in parts for note in part.notes] + merged
     notes = list(dict.fromkeys(notes))
     runs = {source.path: part.run for source, part in parts}
@@ -86,7 +87,7 @@ def _assemble(parts: Parts, request: Request) -> Items:
     return Items(
         metrics=metrics,
         labels={ARM: arm, **columns},
-        meanings={name: Metric(name=name, better="lower", kind="time", said_by="format") for name in timings},
+        meanings={each.name: each.meaning for each in readings},
         files=files,
         runs={arm: tuple(runs[path] for path in paths) for arm, paths in files.items()},
         origins=Origins([source.path for source, _ in parts], starts, [part.rows for _, part in parts]),
@@ -115,11 +116,31 @@ def _refuse_gaps(parts: Parts, files: Mapping[str, Sequence[Path]], request: Req
         for source, part, names in known:
             excused = request.uneven and having and source.path not in needed
             if name not in names and not excused and not (name in ROLES and having):
-                raise GateError(f"{source.shown}: {unknown(kind, name, {*names, *part.header})}")
+                raise GateError(
+                    f"{source.shown}: {unknown(kind, name, {*names, *(each.name for each in part.preview)})}"
+                )
 
 
-def _metrics(parts: Parts, request: Request) -> tuple[dict[str, Scores], frozenset[str], list[str]]:
-    """Each metric to read, as the name that it has in each part."""
+def _settled(parts: Parts, request: Request, tasks: Labels | None) -> tuple[list[Reading], list[str]]:
+    """The metrics, unless anything about them or the items is open. The answer may mend what else is wrong."""
+    source, part = next(((source, part) for source, part in parts if part.points), parts[0])
+    try:
+        readings, notes = _metrics(parts, request)
+    except GateError:
+        if not part.points:
+            raise
+        readings, notes = [], []
+    if any(point.about == "metric" and "metric" not in point.choices[0].says for point in part.points):
+        readings = []  # They are of a column that the proposed answer does not judge.
+    points = [*part.points, *(point for each in readings for point in each.points(tasks))]
+    if points:
+        points.sort(key=lambda point: point.about == "item")
+        raise OpenPoints(source.shown, points, part.preview, request.map)
+    return readings, notes
+
+
+def _metrics(parts: Parts, request: Request) -> tuple[list[Reading], list[str]]:
+    """Each metric to read, with the name that it has in each part."""
     chosen: dict[str, list[str]] = {}
     notes = []
     if request.wants_default:
@@ -130,34 +151,27 @@ def _metrics(parts: Parts, request: Request) -> tuple[dict[str, Scores], frozens
     others = [name for name in parts[0][1].metrics if request.every_metric and _usable(parts, name)]
     for name in request.named_metrics + [name for name in others if name not in chosen]:
         chosen[name] = [name] * len(parts)
-    metrics = {}
+    readings: list[Reading] = []
     for name, own in chosen.items():
         columns = [_scores(source, part, each) for (source, part), each in zip(parts, own, strict=True)]
-        metrics[name] = columns[0] if len(columns) == 1 else np.concatenate(columns)
-    timings = (
-        name for name, own in chosen.items() if any(n in p.timings for (_, p), n in zip(parts, own, strict=True))
-    )
-    return metrics, frozenset(timings), notes
+        values = columns[0] if len(columns) == 1 else np.concatenate(columns)
+        readings.append(Reading(name, values, parts, own, request, request.wants_default and not readings))
+    return readings, notes
 
 
 def _defaults(parts: Parts) -> list[str]:
     """Each file's first metric. Files may differ in it only where they hold different tasks."""
     firsts = [next(iter(part.metrics)) for _, part in parts]
     by_task: dict[object, tuple[Source, str]] = {}
-    directions = {first in part.timings for (_, part), first in zip(parts, firsts, strict=True)}
-    apart = len(directions) == 1 and all(part.merges == "tasks" and _task(part) for _, part in parts)
+    apart = all(part.merges == "tasks" and part.task for _, part in parts)
     for (source, part), first in zip(parts, firsts, strict=True):
-        other, expected = by_task.setdefault(_task(part) if apart else None, (source, first))
+        other, expected = by_task.setdefault(part.task if apart else None, (source, first))
         if first != expected:
             raise GateError(
                 f"{other.shown} is scored by '{expected}' but {source.shown} by '{first}'."
                 " Choose a metric that both have with --metric."
             )
     return firsts
-
-
-def _task(part: Part) -> str | None:
-    return part.labels[TASK].names[0] if TASK in part.labels and len(part.labels[TASK].names) == 1 else None
 
 
 def _usable(parts: Parts, name: str) -> bool:

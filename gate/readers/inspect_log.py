@@ -10,7 +10,8 @@ import numpy as np
 
 from gate import limits
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, labels
+from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels
+from gate.readers import known
 from gate.readers.attempts import Attempts
 from gate.readers.part import Part, Request, Scores
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 HEADERS = ("header.json", "_journal/start.json")
 WORDS = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 WORDS |= {"": math.nan, "nan": math.nan}
+LETTERS = ("C", "P", "I", "N")
+"""Only these say which way is better. A scorer of numbers or of yes and no may as well count what is bad."""
 _OWN_COLUMNS = {ARM, TASK, ITEM, CONTENT, "epoch", "file"}
 
 
@@ -72,12 +75,15 @@ def _texts(value: Any) -> list[Any]:
 
 def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, Any]], request: Request) -> Part:
     spec, attempts, seen = header["eval"], Attempts(file.shown, WORDS), set()
+    lettered: set[str] = set()
     for sample in samples:
         named = {name: (sample.get("metadata") or {}).get(name) for name in request.columns}
         named |= {ITEM: sample["id"], CONTENT: labels.digest(_texts(sample.get("input")), _texts(sample.get("target")))}
         named["epoch"] = sample.get("epoch", 1)
         seen.add((str(sample["id"]), named["epoch"]))
-        attempts.add(named, {} if sample.get("invalidation") else dict(_values(sample)))
+        values = {} if sample.get("invalidation") else dict(_values(sample))
+        lettered.update(name for name, value in values.items() if value in LETTERS)
+        attempts.add(named, values)
     if not attempts.size:
         raise file.error("this Inspect log has no samples, only totals. Run the task again without --no-log-samples.")
     notes = _notes(file, header)
@@ -95,9 +101,28 @@ def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, 
     return Part(
         metrics=_in_declared_order(metrics, header, attempts.size),
         labels=attempts.labels() | {name: labels.constant(value, attempts.size) for name, value in constants.items()},
+        meanings=known.by_format(known.RATE, *map(labels.text, lettered)),
         notes=notes,
         merges="tasks",
+        run=_run(spec),
         by_folder=bool(re.match(r"\d{4}-\d\d-\d\dT\d\d", file.path.name)),
+    )
+
+
+def _run(spec: dict[str, Any]) -> Run:
+    """A scorer's options are hashed, since they may hold a judge's prompt or a key."""
+    task, settings = spec["task"], {}
+    if "task_version" in spec:
+        settings[f"version of {task}"] = labels.text(spec["task_version"])
+    for scorer in spec.get("scorers") or []:
+        settings[f"options of {task}'s scorer {scorer['name']}"] = labels.digest(scorer.get("options") or {})
+    if grader := (spec.get("model_roles") or {}).get("grader"):
+        settings[f"judge of {task}"] = labels.text(grader.get("model") if isinstance(grader, dict) else grader)
+    commit = (spec.get("revision") or {}).get("commit")
+    return Run(
+        id=labels.text(spec.get("eval_id") or spec.get("task_id")) or None,
+        commit=labels.text(commit) or None,
+        settings=settings,
     )
 
 

@@ -9,6 +9,7 @@ from gate import limits
 from gate.formats import scores
 from gate.formats.file import ResultFile
 from gate.items import ITEM
+from gate.readers import known
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
 from gate.wording import count
@@ -69,7 +70,7 @@ def read(file: ResultFile, request: Request) -> Part:
     return Part(
         metrics=attempts.metrics(),
         labels=attempts.labels(),
-        timings=frozenset({"time"}),
+        meanings=known.by_format(known.RATE, SUCCESS, "final") | known.by_format(known.TIME, "time", unit="s"),
         notes=(f"{file.shown}: {note}",) if flaky else (),
         repeats=True,
     )
@@ -101,7 +102,7 @@ class _Parser:
         self.open: list[tuple[str, Case | None]] = [("", None)]
 
     def parse(self) -> list[Case]:
-        parser = expat.ParserCreate()
+        parser = expat.ParserCreate("utf-8" if self.file.is_utf16 else None)
         parser.StartElementHandler, parser.EndElementHandler = self._start, lambda _: self.open.pop()
         parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse
         try:

@@ -1,7 +1,7 @@
 """LeRobot's eval_info.json: `per_task` since version 0.4, `per_episode` before."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, TypedDict
 
@@ -13,6 +13,7 @@ from gate.errors import GateError
 from gate.formats import scores
 from gate.formats.file import ResultFile
 from gate.items import ARM, ITEM, POSITION, TASK, Labels, labels
+from gate.items.metric import Metric
 from gate.readers.part import SUCCESS, Part, Request
 
 METRICS = {SUCCESS: "successes", "sum_reward": "sum_rewards", "max_reward": "max_rewards"}
@@ -59,7 +60,7 @@ def read(file: ResultFile, request: Request) -> Part:
             "it has no episodes under per_task or per_episode, and totals give no interval."
             " Use the eval_info.json of a lerobot-eval run that finished."
         )
-    return episodes.part()
+    return episodes.part(request.named_metrics)
 
 
 def _entries(file: ResultFile, shape: str, metrics: Iterable[str]) -> Iterable[Any]:
@@ -122,7 +123,7 @@ class _Episodes:
         self.blocks.append((arm, task, group, number))
         self.sizes.append(len(successes))
 
-    def part(self) -> Part:
+    def part(self, asked: Collection[str]) -> Part:
         (((_, twice), times),) = Counter(block[:2] for block in self.blocks).most_common(1)
         if times > 1:
             raise self.file.error(f"task {twice} is listed twice, and both runs may hold the same scenes. Keep one.")
@@ -140,4 +141,10 @@ class _Episodes:
 
         metrics = {name: scores.from_values(values, place) for name, values in self.values.items()}
         metrics[SUCCESS] = scores.outcomes(metrics[SUCCESS], place)
-        return Part(metrics=metrics, labels=found)
+        # A failed episode runs longer and may earn more, so a reward has a direction only for one who asks for it.
+        rewards = {
+            name: Metric(name=name, better="higher" if name in asked else None, said_by="format")
+            for name in METRICS
+            if name != SUCCESS
+        }
+        return Part(metrics=metrics, meanings=rewards, labels=found)

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gate.errors import GateError
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, labels
+from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels
+from gate.items.metric import Metric
+from gate.readers import known
 from gate.readers.attempts import Attempts
 from gate.readers.part import Part, Request, Scores
 from gate.sources.located import Source
@@ -76,15 +79,25 @@ def read(file: ResultFile, request: Request) -> Part:
     for name, value in ((TASK, task), (ARM, run.get("model_name"))):
         if value:
             found[name] = labels.constant(value, first.size)
+    version = (run.get("versions") or {}).get(task)
+    settings = {} if version is None else {f"version of {task}": labels.text(version)}
     directions = _of_task(run, "higher_is_better", task) | {PERPLEXITY: False}
     return Part(
         metrics=metrics,
         labels=found,
-        timings=frozenset(m for m in metrics if directions.get(m.partition(",")[0]) is False),
+        meanings={name: _meaning(name.partition(",")[0], directions) for name in metrics},
         notes=_notes(file, first.size, _of_task(run, "n-samples", task).get("effective")),
         merges="tasks" if task else "never",
         by_folder=bool(named),
+        run=Run(id=f"{task} {named['time']}" if named and named["time"] else None, settings=settings),
     )
+
+
+def _meaning(metric: str, higher_is_better: dict[str, Any]) -> Metric:
+    meaning = known.meaning(metric) or Metric(name=metric)
+    if not isinstance(higher := higher_is_better.get(metric), bool):
+        return meaning
+    return replace(meaning, better="higher" if higher else "lower", said_by="format")
 
 
 def _harness_name(file: ResultFile) -> re.Match[str] | None:

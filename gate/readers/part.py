@@ -8,15 +8,15 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from gate.errors import GateError
-from gate.items import Labels, Run
+from gate.items import TASK, Labels, Run
 from gate.items import Scores as Scores
 from gate.items.metric import Metric
+from gate.readers.question import JOINED as JOINED
+from gate.readers.question import LISTS, Point, Preview
 
 DEFAULT = ""
 SUCCESS = "success"
 FILE = "file"
-JOINED = "+"
-"""Between the columns of `--map ignore=` and `--map arms=`."""
 
 
 class Request(Struct, frozen=True):
@@ -56,8 +56,10 @@ class Part(Struct, frozen=True, kw_only=True):
     """The rows of one file.
 
     metrics: the default first; NaN is unscored. Text in place of scores says why that metric cannot be used.
-    header: a table's columns, for a message about one that it lacks.
-    rivals: where the default metric is a guess, the scores of the next guesses.
+    meanings: what the format says of its metrics. One that is left out means what its name does, if that is listed.
+    columns: the column of a table that holds each metric.
+    points: what the user must say before the rows can be judged.
+    preview: a table's columns, for a message.
     labels: as in `Items`, but `arm` only where the file names its arms. It may hold columns that were not asked for.
     merges: when files with equal arm names are one arm: "tasks" if their tasks differ, "rows" if their items do.
     by_folder: the harness chose the file's name, so only its folder can name an arm.
@@ -69,10 +71,11 @@ class Part(Struct, frozen=True, kw_only=True):
     """
 
     metrics: Mapping[str, Scores | str]
-    header: Sequence[str] = ()
-    rivals: Mapping[str, Scores] = {}
+    meanings: Mapping[str, Metric] = {}
+    columns: Mapping[str, str] = {}
+    points: Sequence[Point] = ()
+    preview: Sequence[Preview] = ()
     labels: Mapping[str, Labels] = {}
-    timings: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     merges: str = "never"
     by_folder: bool = False
@@ -86,6 +89,12 @@ class Part(Struct, frozen=True, kw_only=True):
     def size(self) -> int:
         return next((len(scores) for scores in self.metrics.values() if not isinstance(scores, str)), 0)
 
+    @property
+    def task(self) -> str | None:
+        """The task, if the file has just one."""
+        names = self.labels[TASK].names if TASK in self.labels else ()
+        return names[0] if len(names) == 1 else None
+
 
 def parse_map(entries: Iterable[str]) -> dict[str, str]:
     """`--map` values, repeated or joined by commas: `success=passed,policy_id=model`."""
@@ -95,6 +104,8 @@ def parse_map(entries: Iterable[str]) -> dict[str, str]:
             name, equals, column = (piece.strip() for piece in pair.partition("="))
             if not name or not equals:
                 raise GateError(f"--map '{pair}' is not NAME=COLUMN. An example: --map success=passed,arm=model.")
-            if mapping.setdefault(name, column) != column:
+            if name in LISTS and name in mapping:
+                mapping[name] += JOINED + column
+            elif mapping.setdefault(name, column) != column:
                 raise GateError(f"--map gives '{name}' two columns, '{mapping[name]}' and '{column}'. Keep one.")
     return mapping

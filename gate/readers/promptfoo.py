@@ -7,7 +7,7 @@ from typing import Any
 
 from gate.formats import json_text
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, Labels, labels
+from gate.items import ARM, CONTENT, ITEM, Labels, Run, labels
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
 
@@ -37,6 +37,7 @@ def _rows(file: ResultFile) -> Iterator[dict[str, Any]]:
 
 def read(file: ResultFile, request: Request) -> Part:
     attempts, columns, tests, unchecked = Attempts(file.shown), [], [], 0
+    judges: set[str] = set()
     for row in _rows(file):
         test = row.get("testCase") or {}
         given = test.get("vars") or row.get("vars") or {}
@@ -47,6 +48,7 @@ def read(file: ResultFile, request: Request) -> Part:
         content = labels.digest(_assertions(test), test.get("threshold")) if test else None
         known = (test.get("metadata") or {}) | variables
         attempts.add({name: known.get(name) for name in request.columns} | {ITEM: item, CONTENT: content}, _scores(row))
+        judges.update(_judges(test))
         tests.append((item, content))
         columns.append(_column(row))
         unchecked += (row.get("gradingResult") or {}).get("reason") == "No assertions"
@@ -56,14 +58,28 @@ def read(file: ResultFile, request: Request) -> Part:
     if (arms := _arms(columns)).names:
         found[ARM] = arms
     note = f"{file.shown}: {unchecked:,} of {attempts.size:,} results have no assertion, so any reply is a success."
+    settings = {"judge": ", ".join(sorted(judges)) or "the default"}
+    run = Run(id=labels.text(file.document.get("evalId")) or None, settings=settings)
     notes = (note,) if unchecked else ()
     return Part(
         metrics=attempts.metrics(),
         labels=found,
-        timings=frozenset({"latency_ms", "cost"}),
         notes=notes,
         ids_are_text=True,
+        run=run,
     )
+
+
+def _judges(test: dict[str, Any]) -> Iterator[str]:
+    """The ids of a test's grading providers. Their configuration may hold keys, and is left out."""
+    for holder in (test.get("options") or {}, *(test.get("assert") or [])):
+        provider = holder.get("provider")
+        if isinstance(provider, dict):
+            provider = provider.get("text") or provider
+        if isinstance(provider, dict):
+            provider = provider.get("id") or provider.get("modelName")
+        if isinstance(provider, str):
+            yield labels.text(provider)
 
 
 def _assertions(test: dict[str, Any]) -> list[Any]:

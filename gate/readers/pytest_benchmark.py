@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from gate.formats.file import ResultFile
-from gate.items import TASK
+from gate.items import TASK, Run
 from gate.readers import timings
 from gate.readers.part import Part, Request
 
@@ -31,4 +31,11 @@ def read(file: ResultFile, request: Request) -> Part:
     machine = file.document["machine_info"]
     processor = machine.get("cpu") or {}
     described = (machine.get("system"), machine.get("machine"), processor.get("brand_raw") or processor.get("brand"))
-    return replace(timings.part(file, series, TASK), machine=" ".join(filter(None, described)))
+    named = " ".join(filter(None, described))
+    python = ".".join(str(machine.get("python_version", "")).split(".")[:2])
+    run = Run(
+        id=file.document.get("datetime"),
+        commit=(file.document.get("commit_info") or {}).get("id"),
+        machine={"processor": named, "interpreter": f"{machine.get('python_implementation', '')} {python}".strip()},
+    )
+    return replace(timings.part(file, series, TASK), machine=named, run=run)

@@ -20,6 +20,8 @@ OUTCOMES = {
     "empty_patch_ids": False,
     "resolved_ids": True,
 }
+_OWN_KEYS = ("resolved_instances", "submitted_ids", "empty_patch_ids")
+"""terminal-bench has `resolved_ids` and `unresolved_ids` too."""
 _PER_INSTANCE = (
     "SWE-bench writes no report.json for an empty patch or an error, so those instances are missing from n."
     " The report of the whole run has them."
@@ -28,9 +30,7 @@ _PER_INSTANCE = (
 
 def recognises(file: ResultFile) -> bool:
     document = {} if file.is_lines else file.document
-    listed = (
-        "resolved_ids" in document or "resolved_instances" in document or isinstance(document.get("resolved"), list)
-    )
+    listed = not document.keys().isdisjoint(_OWN_KEYS) or isinstance(document.get("resolved"), list)
     return listed or _is_details(document) or _is_details(next(iter(document.values()), None))
 
 

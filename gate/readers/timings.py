@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gate.formats import scores
 from gate.formats.file import ResultFile
 from gate.items import Labels, labels
+from gate.readers import known
 from gate.readers.part import Part
 
 TIME = "time"
@@ -26,4 +27,8 @@ def part(file: ResultFile, series: Sequence[tuple[str, Sequence[object]]], role:
         [time for _, times in series for time in times],
         lambda row: f"{file.shown}, '{column.names[column.codes[row]]}'",
     )
-    return Part(metrics={TIME: seconds}, labels={role: column} if role else {}, timings=frozenset({TIME}))
+    return Part(
+        metrics={TIME: seconds},
+        labels={role: column} if role else {},
+        meanings=known.by_format(known.TIME, TIME, unit="s"),
+    )

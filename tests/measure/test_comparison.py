@@ -232,24 +232,16 @@ def test_costs_of_every_field_need_their_direction(compare, metric):
         compare(*measured(2, metric), metric=metric)
 
 
-@pytest.mark.parametrize(
-    ("metric", "notes"),
-    [
-        ("sum_reward", ()),
-        ("tokens_per_second", ()),
-        ("tool_call_accuracy", ()),
-        ("wobble", ("Higher wobble is taken to be better. If it is not, give --lower-is-better.",)),
-    ],
-)
-def test_a_direction_that_the_name_does_not_give_is_shown(compare, metric, notes):
-    verdict = compare(*measured(2, metric), metric=metric)
-    assert (verdict.verdict, verdict.notes) == ("pass", notes)
+@pytest.mark.parametrize("metric", ["tokens_per_second", "tool_call_accuracy", "wobble"])
+def test_a_direction_that_no_listed_name_gives_is_asked(compare, metric):
+    with pytest.raises(GateError, match=f"Which way is better for '{metric}'"):
+        compare(*measured(2, metric), metric=metric)
+    assert compare(*measured(2, metric), metric=metric, lower_is_better=False).verdict == "pass"
 
 
-def test_a_ranking_says_that_it_puts_the_lowest_cost_first(compare):
-    verdict = compare(*measured(2, "steps"), metric="steps", baseline=None)
+def test_a_ranking_puts_the_lowest_cost_first(compare):
+    verdict = compare(*measured(2, "steps"), metric="steps", baseline=None, lower_is_better=True)
     assert [arm.name for arm in verdict.arms] == ["old", "new"]
-    assert verdict.notes == ("Lower steps is taken to be better. If it is not, give --higher-is-better.",)
 
 
 def test_options_that_may_be_slips_are_spelled_out(compare, counts):
@@ -276,10 +268,11 @@ def test_a_wide_table_of_costs_needs_its_direction(compare, word):
     assert compare(*given, baseline=f"old_{word}", lower_is_better=True).verdict == "fail"
 
 
-def test_metrics_that_were_read_as_arms_point_to_the_flag(tmp_path, monkeypatch):
+def test_several_metrics_are_not_read_as_arms(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for arm in ("old", "new"):
         (tmp_path / f"{arm}.csv").write_text("id,bleurt,comet\n1,0.5,0.6\n2,0.4,0.7\n")
-    with pytest.raises(GateError, match=r"several arms: old/bleurt, old/comet.*--metric"):
+    with pytest.raises(GateError, match="Which column is the metric"):
         gate.compare("*.csv", baseline="old")
-    assert {arm.name for arm in gate.compare("*.csv", baseline="old", metric="comet").arms} == {"old", "new"}
+    verdict = gate.compare("*.csv", baseline="old", metric="comet", lower_is_better=False)
+    assert {arm.name for arm in verdict.arms} == {"old", "new"}

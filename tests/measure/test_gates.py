@@ -21,7 +21,7 @@ def run(table):
 
     def ran(*checks, gates=None, only=None):
         listed = gates or f"  G:\n    checks: [{', '.join(f'{{name: c{i}, {c}}}' for i, c in enumerate(checks))}]"
-        Path("gate.yml").write_text(f"results: results.csv\ngates:\n{listed}")
+        Path("gate.yml").write_text(f"results: results.csv\nmap: {{success: success}}\ngates:\n{listed}")
         return gate.run(only, config="gate.yml")
 
     return ran
@@ -31,7 +31,8 @@ def run(table):
 def only(table):
     def ran(header, rows, check):
         table(header, rows)
-        Path("gate.yml").write_text(f"results: results.csv\ngates: {{G: {{checks: [{{name: c, arm: new, {check}}}]}}}}")
+        gates = f"gates: {{G: {{checks: [{{name: c, arm: new, {check}}}]}}}}"
+        Path("gate.yml").write_text(f"results: results.csv\nmap: {{ignore: [device, version, scene]}}\n{gates}")
         return gate.run(config="gate.yml")
 
     return ran
@@ -191,7 +192,7 @@ def uneven(table):
             *more,
         ]
         listed = ", ".join(f"{{name: c{place}, {check}}}" for place, check in enumerate(checks))
-        Path("gate.yml").write_text(f"arms: {arms}\ngates: {{G: {{checks: [{listed}]}}}}")
+        Path("gate.yml").write_text(f"arms: {arms}\nmap: {{ignore: device}}\ngates: {{G: {{checks: [{listed}]}}}}")
         return gate.run(config="gate.yml")
 
     return ran

@@ -67,7 +67,7 @@ def test_new_models_on_a_fresh_split_are_judged(spent):
 @pytest.mark.parametrize(("factor", "expected"), [(1 + 5e-5, "pass"), (1 + 2e-4, "not-comparable")])
 def test_a_replay_may_differ_by_a_part_in_ten_thousand(project, factor, expected):
     def scores(scale):
-        return {"one/results.csv": "item,score\n" + "".join(f"{i},{(5 + i % 7) * scale}\n" for i in range(400))}
+        return {"one/results.csv": "item,reward\n" + "".join(f"{i},{(5 + i % 7) * scale}\n" for i in range(400))}
 
     project.commit(policy(project, {"statistic": "median"}) | experiment(project, "one", 0, seed=1) | scores(1))
     assert project.run(out="out").verdict == "pass"

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from gate.items.metric import Metric
 from gate.readers.assemble import Request, read
+from gate.readers.question import OpenPoints
 from gate.sources.located import locate
 
 
@@ -38,6 +40,38 @@ class Table:
 @pytest.fixture
 def load(tmp_path):
     return lambda *patterns, root=tmp_path, **request: Table(read(locate(patterns, root), Request(**request)))
+
+
+@pytest.fixture
+def asked(load):
+    """The question that a read raises, where the default metric's direction is needed."""
+
+    def question(*patterns, **request):
+        with pytest.raises(OpenPoints) as raised:
+            load(*patterns, **{"undirected": ("",)} | request)
+        return raised.value
+
+    return question
+
+
+@pytest.fixture
+def answered(load):
+    """The table after the first choice at each open point, with no second question."""
+
+    def read_again(*patterns, **request):
+        try:
+            return load(*patterns, **request)
+        except OpenPoints as question:
+            says = question.says(point.choices[0] for point in question.points)
+        low, _, high = says.get("range", "..").partition("..")
+        better = {True: "lower", False: "higher"}.get(says.get("lower_is_better"))
+        name = says.get("metric") or request.get("metrics", ("",))[0]
+        stated = Metric(name=name, better=better, low=float(low) if low else None, high=float(high) if high else None)
+        clusters = (says["cluster"],) if "cluster" in says else ()
+        more = {"metrics": (name,), "map": says.get("map", {}), "clusters": clusters, "columns": clusters}
+        return load(*patterns, **request | more, stated={name: stated})
+
+    return read_again
 
 
 @pytest.fixture

@@ -85,4 +85,4 @@ def test_the_order_of_files_does_not_matter(tmp_path, save, lerobot):
 
 def test_files_with_different_metrics_are_not_compared(load, save):
     with pytest.raises(GateError, match=r"a\.csv is scored by 'success' but b\.csv by 'reward'"):
-        load(save("a.csv", "success\n1\n"), save("b.csv", "reward\n3\n"))
+        load(save("a.csv", "success\n1\n"), save("b.csv", "reward\n3\n4\n"))

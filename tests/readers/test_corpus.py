@@ -12,7 +12,7 @@ from gate.errors import GateError
 from gate.readers.registry import recognise
 
 REFUSED = {
-    r"^lerobot-(config|dataset)/": "no per-item results|no column of scores",
+    r"^lerobot-(config|dataset)/": "no per-item results|no column of scores|Which column is the metric",
     r"^lm-eval/.*/(results_|gsm8k-phi)": "--log_samples",
     r"no-samples": "--no-log-samples",
     r"dPiJifoW|retry-2": "no sample in this Inspect log has a score",
@@ -32,8 +32,9 @@ def lerobot(load, stated, recounted):
 
 
 def table(load, stated, recounted):
-    found, rows = load(), int(re.match(r"rows=(\d+)", recounted)[1])
+    rows = int(re.match(r"rows=(\d+)", recounted)[1])
     means = dict(re.findall(r"; ([^;]+) mean=([\d.]+)", recounted))
+    found = load(map={} if "success" in means or not means else {"arms": "+".join(means)})
     if not means:
         assert len(set(zip(found.column("arm"), found.column("task"), strict=True))) == rows
     for name, mean in means.items():
@@ -103,7 +104,7 @@ CHECKS = {
 
 
 @pytest.mark.parametrize("kind", [*CHECKS, "lerobot-config", "lerobot-dataset"])
-def test_every_file_gives_its_recorded_values_or_a_clear_refusal(shared, load, kind):
+def test_every_file_gives_its_recorded_values_or_a_clear_refusal(shared, load, answered, kind):
     corpus, folder = shared / "corpus", {"table": "csv"}.get(kind, kind)
     with (corpus / "SOURCES.tsv").open(encoding="utf-8") as listed:
         rows = {row["path"]: row for row in csv.DictReader(listed, delimiter="\t", quoting=csv.QUOTE_NONE)}
@@ -118,4 +119,6 @@ def test_every_file_gives_its_recorded_values_or_a_clear_refusal(shared, load, k
         else:
             assert recognise(path) == (None if re.search("bayes|energy", name) else kind), name
             own = rows[name]
-            CHECKS[kind](lambda n=name, **more: load(n, root=corpus, **more), own["stated_by_source"], own["recounted"])
+            CHECKS[kind](
+                lambda n=name, **more: answered(n, root=corpus, **more), own["stated_by_source"], own["recounted"]
+            )

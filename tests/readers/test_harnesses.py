@@ -92,7 +92,7 @@ def test_lm_eval_takes_one_filter_whatever_the_order_of_rows(load, save):
 
 def test_lm_eval_perplexity_is_lower_for_the_likelier_text(load, save):
     table = load(save("r.jsonl", lines(samples(-0.5, -4, metric="perplexity"))))
-    assert (table.column("perplexity"), table.timings) == ([0.5, 4], {"perplexity"})
+    assert (table.column("perplexity"), table.items.meaning("perplexity").better) == ([0.5, 4], "lower")
 
 
 def test_lm_eval_rows_without_a_filter_key_are_not_counted_twice(load, save):
@@ -158,11 +158,11 @@ def members(*rows):
 
 
 def test_inspect_values_epochs_and_unscored_samples(load, save):
-    values = ["C", "I", "P", "N", "Yes", False, "7", float("nan")]
+    values = ["C", "I", "P", "N", "Yes", False, "0.7", float("nan")]
     rows = [sample(number, value) for number, value in enumerate(values)]
     rows += [sample(0, "I", epoch=2), sample(8, "C", invalidation={"reason": "x"}), sample(9, None, scores=None)]
     table = load(save("log.json", header() | {"samples": rows}))
-    assert table.column("s") == [1, 0, 0.5, 0, 1, 0, 7, None, 0, None, None]
+    assert table.column("s") == [1, 0, 0.5, 0, 1, 0, 0.7, None, 0, None, None]
     assert table.rows("arm", "task", "item")[8] == ("m", "t", "0", 0)
 
 
@@ -353,7 +353,7 @@ def test_pytest_benchmark_timings_from_other_machines_are_not_comparable(load, s
         ('{"per_task": [{"task_id": 0, ', "broken JSON"),
         (header(), "--no-log-samples"),
         ({"results": [{"command": "ls", "mean": 1}]}, "no `times`"),
-        ({"results": [{"mean": 1, "times": [1]}]}, "no column of scores"),
+        ({"results": [{"mean": 1, "times": [1]}]}, "no per-item results"),
         ({"machine_info": {}, "benchmarks": [{"name": "t", "stats": {}}]}, "--benchmark-json"),
         ('<testsuite tests="9"/>', "no testcase elements"),
         ('<testsuites name="promptfoo"><testsuite><testcase/></testsuite></testsuites>', "-o results.json"),

@@ -21,3 +21,21 @@ def test_ids_made_from_inputs_are_text(save, load):
     save("b.csv", "question_id,success\n1,1\n2,0\n")
     assert load("a.csv").items.ids_are_text
     assert not load("b.csv").items.ids_are_text
+
+
+def test_a_run_says_how_it_was_measured_and_gives_away_no_key(save, load):
+    def inspect_run(**options):
+        spec = {"task": "t", "model": "m", "eval_id": "e1", "task_version": 2, "revision": {"commit": "abc1234"}}
+        spec["scorers"] = [{"name": "match", "options": options}]
+        log = {"status": "success", "eval": spec, "samples": [{"id": 1, "scores": {"match": {"value": "C"}}}]}
+        return load(save("log.json", log)).items.runs["m"][0]
+
+    run = inspect_run(key="secret")
+    assert (run.id, run.commit, run.settings["version of t"]) == ("e1", "abc1234", "2")
+    assert "secret" not in str(run)
+    assert run.settings != inspect_run().settings
+
+    test = {"options": {"provider": {"id": "strict", "config": {"apiKey": "secret"}}}}
+    row = {"provider": "bot", "prompt": {}, "testCase": test, "success": True}
+    (run,) = load(save("r.json", {"evalId": "e2", "results": {"results": [row], "stats": {}}})).items.runs["bot"]
+    assert (run.id, run.settings) == ("e2", {"judge": "strict"})

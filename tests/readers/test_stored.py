@@ -31,9 +31,29 @@ def test_timings_stay_timings(load, save, tmp_path, out):
     assert load(out).timings == {"time"}
 
 
+@pytest.mark.parametrize("out", ["t.csv", "t.parquet"])
+def test_ingest_keeps_every_meaning(suregate, load, save, out):
+    save("r.csv", "model,question,score,latency_ms,zork\na,Why?,3,20,0.5\na,How?,5,30,0.7\n")
+    metrics = ("--metric", "score", "--metric", "latency_ms", "--metric", "zork")
+    assert suregate("ingest", "r.csv", *metrics, "--range", "1..5", "--lower-is-better", "--out", out).returncode == 0
+    items = load(out, every_metric=True, undirected=("",)).items
+    assert items.ids_are_text
+    assert [(each.better, each.low, each.high, each.unit, each.kind) for each in items.meanings.values()] == [
+        ("lower", 1, 5, None, "quality"),
+        ("lower", None, None, "ms", "time"),
+        (None, None, None, None, "quality"),
+    ]
+
+
+def test_a_table_of_the_first_version_opens(load, save):
+    header = '"arm","item","suregate_format","success","took (lower is better)"'
+    table = load(save("t.csv", f'{header}\n"a","q","1",1.0,2.5\n'), every_metric=True, undirected=("", "took"))
+    assert (table.rows("arm", "item", "took"), table.timings) == ([("a", "q", 2.5, 1)], {"took"})
+
+
 def test_a_newer_format_is_refused(load, save):
     with pytest.raises(GateError, match="table format 1"):
-        load(save("t.csv", "arm,suregate_format,success\na,2,1\n"))
+        load(save("t.csv", "arm,suregate_format,success\na,3,1\n"))
 
 
 @pytest.mark.parametrize("out", ["t.csv", "t.parquet"])

@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import re
 
 import duckdb
 import pandas as pd
@@ -15,6 +16,7 @@ from gate.readers.part import parse_map
 CLEAN = "arm,id,success\nbase,1,1\nbase,2,0\ncand,1,0.5\ncand,2,\n"
 ROWS = [("base", "1", 1), ("base", "2", 0), ("cand", "1", 0.5), ("cand", "2", None)]
 RECORDS = [dict(zip(("arm", "id", "success"), row, strict=True)) for row in ROWS]
+BY_R = '"arm" "id" "success"\n"1" "base" 1 1\n"2" "base" 2 0\n"3" "cand" 1 0.5\n"4" "cand" 2 NA\n'
 
 SAVED = {
     "clean": CLEAN,
@@ -43,7 +45,12 @@ SAVED = {
     "json rows under a key": json.dumps({"run": 1, "results": RECORDS}),
     "json rows under any key": json.dumps({"config": [{"lr": 1}], "evaluations": RECORDS}),
     "json columns": json.dumps(pd.DataFrame(RECORDS).to_dict("list")),
-    "json from pandas": pd.DataFrame(RECORDS).to_json(),
+    **{f"pandas {way}": pd.DataFrame(RECORDS).to_json(orient=way) for way in ("columns", "split", "index", "table")},
+    "powershell": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "powershell json": json.dumps(RECORDS).encode("utf-16"),
+    **{f"r with {separator!r}": BY_R.replace(" ", separator) for separator in " \t,"},
+    "r without quotes": BY_R.replace(" ", "\t").replace('"', ""),
+    "r without row names": re.sub(r'"\d" ', "", BY_R),
 }
 
 
@@ -68,29 +75,26 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(load, save, way):
         ('arm,latency\na,"1,234"\n', "row 2, column 'latency': '1,234' may have a decimal mark"),
         ("arm;latency\na;987\na;1.234\n", "row 3, column 'latency': '1.234' may have a decimal mark"),
         ("arm,score\na,1e999\n", "inf cannot be averaged"),
-        ("arm,repeat,success\na,1,1\na,2,1\n", "--map item=COLUMN"),
         ("model,success_rate\na,0.9\n", "is a rate"),
         ("model,accuracy,n\na,0.9,100\n", "is a rate"),
         ("arm,successes,n\na,11,10\n", "row 2, column 'successes': 11 successes in 10 trials"),
         ("arm,successes,n\na,0.5,10\n", "is not a count"),
-        ("old,new\n1,1\n1,1\n0,1\n2,3\n", "row 5, column 'old': this row is the sum of those above it"),
         ("arm,task,successes,n\na,x,1,9\nb,x,4,9\nb,y,3,9\nb,Both,7,18\n", "row 5, column 'successes': this row is"),
         ("name,score\np,2\nq,3\nr,1\ns,5\nPoints,11\n", "row 6, column 'score': this row is the sum"),
-        ("trial,old,new\n1,0,1\n2,1,1\n,0.5,1\n", "row 4, column 'trial': the cell is empty"),
-        ("arm,notes\na,fine\n", "--map success=COLUMN"),
-        ("arm,score,f1\na,timeout,1\n", "row 2, column 'score': 'timeout'"),
+        ("arm,notes\na,fine\n", "--metric COLUMN"),
+        ("arm,score,cost\na,timeout,1\n", "row 2, column 'score': 'timeout'"),
         ("arm,success\n", "no rows"),
+        ("model,f1\na,0.9\nb,0.8\n", "one row for each arm, so 'f1' is a total"),
+        ("id,score\n1,0,5\n2,0,7\n", "no column of scores"),
         (" \n", "is empty"),
-        (CLEAN.encode("utf-16"), "Save it as UTF-8"),
+        (CLEAN.encode("utf-16-le"), "Save it as UTF-8"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ('{"success": 1}\n{"success": ', "line 2: broken JSON"),
         ('{"accuracy": 0.9}', "no per-item results"),
         ('{"law": {"success": 0.9}, "math": {"success": 0.8}}', "no per-item results"),
         (json.dumps({"base": RECORDS, "cand": RECORDS}), "rows under several keys: base, cand"),
         ('{"id": [1, 2], "success": [true]}', "columns differ in length"),
-        ("model,id,temperature,tokens\na,1,0.7,30\n", "no column of scores"),
         ("model,accuracy,n_samples\na,0.9,100\n", "is a rate"),
-        ("id,metric,value\n1,f1,1\n1,bleu,30\n", "several metrics: bleu, f1. Choose one with --metric"),
         ("id,metric,value\n1,f1,1\n2,,1\n", "row 3, column 'metric': the cell is empty"),
     ],
 )
@@ -101,12 +105,15 @@ def test_what_is_ambiguous_is_refused_with_its_row_and_cause(load, save, content
 
 @pytest.mark.parametrize("label", ["Rate", "Success Rate (%)", "Mean (all)"])
 def test_a_summary_among_numbered_rows_is_left_out(load, save, label):
-    assert load(save("r.csv", f"trial,old,new\n1,0,1\n2,1,1\n{label},50,100\n")).arms == {"old": (1, 2), "new": (2, 2)}
+    assert load(save("r.csv", f"trial,old,new\n1,0,1\n2,1,1\n{label},50,100\n"), baseline="old").arms == {
+        "old": (1, 2),
+        "new": (2, 2),
+    }
 
 
 @pytest.mark.parametrize("scores", [[1, 2, 3], [1, 0, 0, 1], [3, -1, 2, -2, 1, 3], [1, 1, 1, 1, 5]])
 def test_a_last_row_that_is_a_sum_by_chance_or_is_none_is_kept(load, save, scores):
-    assert load(save("r.csv", "\n".join(map(str, ["score", *scores])))).column("score") == scores
+    assert load(save("r.csv", "\n".join(map(str, ["reward", *scores])))).column("reward") == scores
 
 
 def test_names_that_only_sound_like_totals_are_kept(load, save):
@@ -129,49 +136,11 @@ def test_map_overrules_the_usual_names(load, save):
 
 def test_metrics_and_columns_come_under_the_names_asked_for(load, save):
     name = save("r.csv", "Model,Device,passed,Latency ms\na,phone,1,20\na,desk,0,\n")
-    table = load(name, metrics=("latency_ms", ""), columns=("device",))
+    table = load(name, metrics=("latency_ms", ""), columns=("device",), clusters=("device",))
     assert table.rows("device", "latency_ms") == [("phone", 20, 1), ("desk", None, 0)]
     assert table.timings == {"latency_ms"}
     with pytest.raises(GateError, match="unknown column 'devise'"):
         load(name, columns=("devise",))
-
-
-@pytest.mark.parametrize(
-    ("columns", "cells", "metric", "value"),
-    [
-        ("temperature,latency_ms,judge_score", "0.7,20,3", "judge_score", 3),
-        ("status,f1", "success,0.25", "f1", 0.25),
-        ("cached,time_ms,verdict", "true,20,FAIL", "verdict", 0),
-        ("temperature,time_ms", "0.7,20", "time_ms", 20),
-        ("reward,task_success", "7.5,false", "task_success", 0),
-        ("reward,success_bonus", "7.5,10", "reward", 7.5),
-        ("score,parse_success", "0.5,true", "score", 0.5),
-        ("ok,score", "true,0.5", "score", 0.5),
-        ("success,score", "true,0.5", "success", 1),
-        ("episode_length,episode_return", "200,7.5", "episode_return", 7.5),
-        ("success,correct", "true,false", "correct", 0),
-        ("correct,is_correct", "yes,false", "success", 0),
-    ],
-)
-def test_the_default_metric_is_a_column_that_shows_what_it_measures(load, save, columns, cells, metric, value):
-    name = save("r.csv", f"model,{columns}\na,{cells}\n")
-    for table in (load(name), load(name, every_metric=True)):
-        assert (table.metric, table.rows()) == (metric, [(value,)])
-        assert "--metric picks another" in table.notes
-
-
-def test_the_only_column_without_a_role_is_the_metric(load, save):
-    assert load(save("r.csv", "model,id,won\na,1,1\n")).metric == "won"
-
-
-@pytest.mark.parametrize("column", ["score", "judge_score"])
-def test_a_score_that_starts_empty_does_not_give_way_to_another_column(load, save, column):
-    table = load(save("r.csv", f"model,{column},f1\n" + "a,,1\n" * 300 + "a,0.5,1\n"))
-    assert (table.metric, table.arms) == (column, {"a": (0.5, 301)})
-
-
-def test_a_result_in_prose_is_no_score(load, save):
-    assert load(save("r.csv", "model,result,f1\na,Paris,0.5\n")).metric == "f1"
 
 
 def test_a_row_for_each_metric(load, save):
@@ -192,7 +161,7 @@ def test_a_row_for_each_metric(load, save):
 def test_a_constant_metric_column_names_the_score(load, save):
     name = save("r.csv", "id,metric,value,cost\n1,latency,20,3\n")
     assert (load(name).metric, load(name).timings) == ("latency", {"latency"})
-    assert load(name, metrics=("cost",)).rows() == [(3,)]
+    assert load(name, metrics=("cost",), map={"ignore": "value"}).rows() == [(3,)]
     assert load(name, map={"metric": ""}).metric == "value"
 
 
@@ -214,48 +183,15 @@ def test_nested_keys_are_columns(load, save):
     assert load(name, metrics=("scores.f1",)).rows("item") == [("1", 0.5), ("2", None)]
 
 
-def test_a_wide_table_pairs_its_arms_by_row(load, save):
-    table = load(save("r.csv", "old,new\n1.00,0\n,1\n"))
-    assert table.rows("arm", "item") == [("old", "0", 1), ("old", "1", None), ("new", "0", 0), ("new", "1", 1)]
-
-
-def test_a_metric_picks_the_columns_of_a_wide_table(load, save):
-    name = save("r.csv", "id,truth,old_error,new_error\nq,9,3,2\nTotal,9,3,2\n")
-    assert load(name, metrics=("error",)).arms == {"new": (2, 1), "old": (3, 1)}
-
-
-def test_a_wide_table_of_errors_is_not_taken_for_one_of_scores(load, save):
-    assert load(save("r.csv", "id,old_error,new_error\nq,2,3\n")).metric == "error"
-    assert load(save("r.csv", "id,gpt_old,gpt_new\nq,2,3\n")).metric == "gpt_score"
-
-
-def test_columns_named_as_metrics_are_not_arms(load, save):
-    assert load(save("base.csv", "seed,error,steps\n1,0.5,30\n")).arms == {"base": (0.5, 1)}
-
-
-def test_columns_that_measure_different_things_are_not_arms(load, save):
-    assert load(save("r.csv", "episode,num_steps,task_success\n0,200,1\n")).arms == {"r": (1, 1)}
-    names = [save(f"{arm}.csv", "episode,episode_length,episode_reward\n0,200,7.5\n") for arm in "ab"]
-    assert load(*names).arms == {"a": (7.5, 1), "b": (7.5, 1)}
-    for header in ("base,shaped_reward", "old_success,new_success"):
-        assert set(load(save("r.csv", f"{header}\n0,1\n")).arms) == set(header.split(","))
-
-
-@pytest.mark.parametrize("first", [0, 1])
-def test_row_numbers_and_notes_are_no_arms(load, save, first):
-    rows = "".join(f"{first + number},0,1,\n" for number in range(8))
-    assert load(save("r.csv", f"Scene,old,new,Notes\n{rows}")).arms == {"old": (0, 8), "new": (8, 8)}
-
-
-@pytest.mark.parametrize("header", ["successes,n", "passed,total", "n_success,n_episodes", "successes,rollouts"])
+@pytest.mark.parametrize("header", ["successes,n", "n_success,n_episodes", "successes,rollouts"])
 def test_counts_become_rows_that_cannot_be_paired(load, save, header):
     table = load(save("r.csv", f"arm,task,{header}\na,x,2,3\na,y,2,2\na,Total,4,5\n"))
     assert table.rows("task") == [("x", 1), ("x", 1), ("x", 0), ("y", 1), ("y", 1)]
     assert set(table.items.labels) == {"arm", "task"}
 
 
-def test_numbered_tasks_belong_to_their_suite_and_a_constant_seed_names_no_scene(load, save):
-    table = load(save("r.csv", "suite,task_id,seed,episode,success\ngoal,0,42,0,1\nlong,0,42,0,0\n"))
+def test_numbered_tasks_belong_to_their_suite(load, save):
+    table = load(save("r.csv", "suite,task_id,episode,success\ngoal,0,0,1\nlong,0,0,0\n"))
     assert table.column("task") == ["goal/0", "long/0"]
     assert set(table.items.labels) == {"arm", "task", "position"}
 
@@ -266,6 +202,13 @@ def test_a_path_is_no_glob_and_a_column_name_no_sql(load, tmp_path):
         duckdb.sql(query).write_parquet(str(tmp_path / name))
     table = load("r[a]'.parquet", map={"success": 'x"); DROP --'})
     assert table.rows("arm", "item") == [("a", "7", 1)]
+
+
+def test_the_fields_of_a_parquet_struct_are_columns(load, tmp_path):
+    query = "SELECT 'q' || i AS id, {'f1': i / 2, 'a\"b': {'c': i = 1}} AS scores FROM range(2) AS rows(i)"
+    duckdb.sql(query).write_parquet(str(tmp_path / "r.parquet"))
+    table = load("r.parquet", metrics=("scores.f1", 'scores.a"b.c'))
+    assert table.rows("item", 'scores.a"b.c') == [("q0", 0, 0), ("q1", 1, 0.5)]
 
 
 def test_duckdb_reaches_only_its_one_file(tmp_path, save):
@@ -280,12 +223,12 @@ def test_duckdb_reaches_only_its_one_file(tmp_path, save):
 
 @pytest.mark.parametrize(
     "odd_row",
-    ["", "rare,5,1,x", ",,,", "base,1.5,,x", "base,q7,yes,x", 'base,3,0,"a\nb"', "base,9", "arm,id,success,pad"],
+    ["", "rare,5,1,x", ",,,", "base,1.5,,x", "base,q7,yes,x", 'base,3,0,"a\nb"', "base,9", "arm,id,success,note"],
 )
 def test_a_large_file_gives_the_rows_of_a_small_one(load, save, odd_row):
     rng = random.Random(0)
     rows = [f"{rng.choice(['base', 'cand '])},{number},{rng.choice(['1', '0', ''])},PAD" for number in range(30_000)]
-    text = "Title\narm,id,success,pad\n" + "\n".join([*rows[:777], odd_row, *rows[777:]])
+    text = "Title\narm,id,success,note\n" + "\n".join([*rows[:777], odd_row, *rows[777:]])
     large = text.replace("PAD", "x" * 140)
     assert len(text) < WHOLE < len(large)
     assert load(save("large[1].csv", large)).rows("arm", "item") == load(save("small.csv", text)).rows("arm", "item")
@@ -294,7 +237,7 @@ def test_a_large_file_gives_the_rows_of_a_small_one(load, save, odd_row):
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_column_with_too_many_labels_for_an_enum_keeps_its_rows_in_order(load, tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(duck, "LARGEST_ENUM", 100)
-    query = "SELECT 'a' || i % 2 AS arm, 'q' || i // 2 AS id, i % 3 = 0 AS success, repeat('x', 40)"
+    query = "SELECT 'a' || i % 2 AS arm, 'q' || i // 2 AS id, i % 3 = 0 AS success, repeat('x', 40) AS note"
     query += " FROM range(130000) AS rows(i)"
     duckdb.execute(f"COPY ({query}) TO '{tmp_path}/r.{suffix}'")
     assert load(f"r.{suffix}").rows("arm", "item") == [(f"a{i % 2}", f"q{i // 2}", i % 3 == 0) for i in range(130_000)]
@@ -304,7 +247,7 @@ def test_a_large_file_names_the_row_of_an_unknown_word(load, save):
     rows = ["base,1," + "x" * 200] * 22_000
     rows[20_000] = "base,timeout,x"
     with pytest.raises(GateError, match="row 20003, column 'success': 'timeout'"):
-        load(save("r.csv", "arm,success,pad\n\n" + "\n".join(rows)))
+        load(save("r.csv", "arm,success,note\n\n" + "\n".join(rows)))
 
 
 def test_data_frames():
@@ -315,20 +258,6 @@ def test_data_frames():
     assert items.labels["item"].codes.tolist() == [0, 1, 0, 1]
     with pytest.raises(GateError, match="expected a pandas, Polars or Arrow table"):
         read_frames([1, 0], Request())
-
-
-@pytest.mark.parametrize("given", ["max_score", "score_threshold", "expected_score", "correct_answer"])
-def test_a_column_that_describes_the_item_is_not_the_default_metric(load, save, given):
-    name = save("r.csv", f"model,id,{given},judge_score\na,q,10,9\nb,q,10,4\n")
-    assert load(name).arms == {"a": (9, 1), "b": (4, 1)}
-    assert load(name, metrics=(given,)).arms == {"a": (10, 1), "b": (10, 1)}
-    with pytest.raises(GateError, match="--metric COLUMN"):
-        load(save("r.csv", f"model,id,{given},latency_ms\na,q,10,9\n"))
-
-
-@pytest.mark.parametrize(("unit", "timings"), [("ms", {"value"}), ("ns/iter", {"value"}), ("ops/s", set())])
-def test_a_value_in_a_unit_of_time_is_a_timing(save, load, unit, timings):
-    assert load(save("t.csv", f"model,value,unit\na,12,{unit}\nb,14,{unit}\n")).timings == timings
 
 
 def test_a_table_pasted_with_its_code_fence(save, load):

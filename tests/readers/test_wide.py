@@ -1,67 +1,49 @@
-"""Which columns of a wide table are arms, and what they measure."""
+"""Tables with a column for each arm."""
 
 import pytest
 
 from gate.errors import GateError
 
 
+def test_columns_are_arms_if_the_baseline_is_one_and_are_paired_by_row(load, save):
+    table = load(save("r.csv", "old,new\n1.00,0\n,1\n"), baseline="old")
+    assert table.rows("arm", "item") == [("old", "0", 1), ("old", "1", None), ("new", "0", 0), ("new", "1", 1)]
+
+
+def test_otherwise_they_are_metrics_until_they_are_listed(load, save, asked):
+    name = save("r.csv", 'id,a+b,"c,d",e\nq,0.1,0.2,0.3\n')
+    assert asked(name).points[0].choices[-1].says == {"map": {"arms": "a+b+c,d+e"}}
+    assert list(load(name, map={"arms": "a+b+c,d+e"}).arms) == ["a+b", "c,d", "e"]
+    table = load(name, map={"arms": "a+b,e"})
+    assert (list(table.arms), table.notes) == (["a+b", "e"], "These columns are not read as arms: c,d.")
+    with pytest.raises(GateError, match="unknown column 'f'"):
+        load(name, map={"arms": "e+f"})
+
+
+def test_the_arms_do_not_say_what_they_measure(load, save, asked):
+    name = save("wer.csv", "id,old_acc,new_acc\nq,0.2,0.3\n")
+    assert [point.about for point in asked(name, baseline="old_acc").points] == ["direction"]
+    assert load(name, baseline="old_acc", metrics=("wer",)).items.meaning("wer").better == "lower"
+
+
+def test_a_metric_picks_the_columns_that_end_in_it(load, save):
+    name = save("r.csv", "id,truth,old_error,new_error\nq,9.5,3,2\nTotal,9.5,3,2\n")
+    assert load(name, metrics=("error",), baseline="old").arms == {"new": (2, 1), "old": (3, 1)}
+
+
+def test_an_arm_that_mostly_broke_down_is_not_left_out_in_silence(save, asked):
+    rows = "".join(f"q{i},{i % 2},1,{1 if i < 3 else 'timeout'}\n" for i in range(10))
+    assert "'large'" in asked(save("t.csv", f"id,base,small,large\n{rows}"), baseline="base").points[-1].question
+
+
 @pytest.mark.parametrize(
-    ("header", "metric"),
+    ("content", "message"),
     [
-        ("old_toxicity,new_toxicity", "toxicity_score"),
-        ("ppl_old,ppl_new", "ppl_score"),
-        ("old_risk_score,new_risk_score", "risk_score"),
-        ("loss_old,loss_new", "loss"),
-        ("acc_v1,acc_v2", "acc"),
-        ("step_1000,step_2000", "score"),
-        ("old,new", "score"),
+        ("old,new\n1,1\n1,1\n0,1\n2,3\n", "row 5, column 'old': this row is the sum of those above it"),
+        ("trial,old,new\n1,0,1\n2,1,1\n,0.5,1\n", "row 4, column 'trial': the cell is empty"),
+        ("old,new,new\n1,0,1\n", "two columns have one name"),
     ],
 )
-def test_the_metric_keeps_the_words_that_the_columns_share(load, save, header, metric):
-    table = load(save("r.csv", f"id,{header}\nq,2,3\n"))
-    assert (table.metric, table.arms) == (metric, dict(zip(header.split(","), [(2, 1), (3, 1)], strict=True)))
-
-
-def test_the_default_metric_can_be_named(load, save):
-    name = save("r.csv", "id,ppl_old,ppl_new\nq,2,3\n")
-    assert load(name, metrics=("ppl_score",)).arms == load(name, metrics=("score",)).arms == load(name).arms
-
-
-def test_columns_of_two_metrics_are_not_ranked_together(load, save):
-    name = save("r.csv", "id,old_acc,new_acc,old_loss,new_loss\nq,1,0,2,3\n")
-    with pytest.raises(GateError, match=r"several metrics: acc, loss.*--metric"):
-        load(name)
-    assert load(name, metrics=("loss",)).arms == {"old": (2, 1), "new": (3, 1)}
-
-
-@pytest.mark.parametrize(
-    ("column", "cells", "is_arm"),
-    [
-        ("diff", "-1 1 0", False),
-        ("Delta", "1 -1 0", False),
-        ("diff", "0 1 0", True),
-        ("difficulty", "1 3 2", False),
-        ("new_run", "0 0 1", True),
-        ("last_epoch", "0.5 0 1", True),
-        ("train_run", "0 1 2", False),
-        ("other", "red green blue", False),
-    ],
-)
-def test_a_column_is_an_arm_or_is_named_in_a_note(load, save, column, cells, is_arm):
-    rows = "".join(f"{row},{cell}\n" for row, cell in zip(["p,1,0", "q,0,1", "r,1,1"], cells.split(), strict=True))
-    table = load(save("r.csv", f"id,old,new,{column}\n{rows}"))
-    assert set(table.arms) == {"old", "new", *[column] * is_arm}
-    assert table.notes == ("" if is_arm else f"These columns are not read as arms: {column}.")
-
-
-@pytest.mark.parametrize("word", ["timeout", "Timed out", "#DIV/0!"])
-@pytest.mark.parametrize("scored", [0, 3])
-def test_an_arm_that_mostly_broke_down_is_not_left_out(save, load, word, scored):
-    rows = "".join(f"q{i},{i % 2},1,{1 if i < scored else word}\n" for i in range(10))
-    with pytest.raises(GateError, match="column 'large'"):
-        load(save("t.csv", f"id,base,small,large\n{rows}"))
-
-
-def test_a_column_of_remarks_is_no_arm(save, load):
-    rows = "".join(f"q{i},{i % 2},1,{'' if i else 'timeout'}\n" for i in range(10))
-    assert set(load(save("t.csv", f"id,base,small,why\n{rows}")).arms) == {"base", "small"}
+def test_what_is_no_item_or_arm_is_refused(load, save, content, message):
+    with pytest.raises(GateError, match=message):
+        load(save("r.csv", content), baseline="old")

@@ -199,7 +199,7 @@ def test_repeats_count_once(watch, max_n):
 
 def test_clusters_count_once(watch):
     arms = [[(f"{score}-{run}", score) for run in range(5) for _ in range(40)] for score in (0, 1)]
-    assert watch(*arms, "run_id,success").decision == "better"
+    assert watch(*arms, "note,success").decision == "better"
     found = watch(*arms, "run_id,success", cluster="run_id")
     assert (found.n, found.decision) == (5, "continue")
 

@@ -3,6 +3,7 @@
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from gate import limits
 from gate.errors import GateError, unknown
@@ -10,10 +11,14 @@ from gate.formats import delimited, records
 from gate.formats.file import ResultFile
 from gate.formats.grid import Grid
 from gate.formats.scores import outcomes
-from gate.items import ARM, labels
+from gate.items import ARM, ITEM, POSITION, TASK
+from gate.items.metric import Metric
+from gate.readers import known
+from gate.readers.known import SCORE
 from gate.readers.part import SUCCESS, Part, Request
-from gate.readers.table import columns, ingested, json_rows, wide
-from gate.readers.table.columns import METRIC, SCORE, SUCCESSES, TRIALS, Columns
+from gate.readers.question import Point
+from gate.readers.table import columns, ingested, json_rows, judged, wide
+from gate.readers.table.columns import METRIC, SUCCESSES, TRIALS, VALUES, Columns
 from gate.readers.table.rows import Rows
 
 
@@ -33,6 +38,12 @@ def has_results(file: ResultFile) -> bool:
 def read(file: ResultFile, request: Request) -> Part:
     if not file.is_json and file.path.suffix.lower() in (".json", ".jsonl") and not has_results(file):
         raise file.error("it does not start with { or [. Remove the text above the JSON, such as a log line.")
+    stated = request.adapter or request.map or request.named_metrics
+    if file.is_json and not stated and not any(map(columns.is_listed, _grid(file).header)):
+        raise file.error(
+            "no per-item results were recognised in it, since no key has a listed name. If each of its records is"
+            " one item, name the key to judge with --metric."
+        )
     return interpret(_grid(file), request, alone=file.alone)
 
 
@@ -55,60 +66,80 @@ def interpret(grid: Grid, request: Request, *, alone: bool) -> Part:
     if ingested.VERSION_COLUMN in grid.header:
         return ingested.read(grid, request)
     found = Columns(grid, request, alone=alone)
+    if arms := wide.chosen(found):
+        return wide.read(found, arms)
     if SUCCESSES in found.roles:
-        return _counts(found, request)
-    return wide.read(found, request) if found.is_wide else _long(found, request)
+        return _counts(found)
+    values = [index for index in found.measures() if found.names[index] in VALUES or index == found.given.get(SCORE)]
+    if METRIC in found.roles and (values := values or found.measures()) and SUCCESS not in found.roles:
+        rows = Rows(found, values[:1], stacks=True)
+        if rows.stacked:
+            meanings = {name: meaning for name, (_, meaning) in rows.stacked.items() if meaning}
+            return rows.part({name: scores for name, (scores, _) in rows.stacked.items()}, meanings)
+    elif METRIC in found.roles:
+        found.of[found.roles[METRIC]] = None
+    return _long(found)
 
 
-def _long(found: Columns, request: Request) -> Part:
-    if METRIC in found.roles and (rows := Rows(found, [found.roles[SCORE]])).stacked:
-        timings = frozenset(name for name in rows.stacked if columns.DURATION.search(columns.plain(name)))
-        return Part(
-            metrics=rows.stacked,
-            labels=rows.labels(),
-            timings=timings,
-            notes=tuple(rows.notes),
-            merges="rows",
-            rows=rows.kept,
-        )
-    grid, metrics, notes = found.grid, {}, []
-    rivals: list[int] = []
-    if request.wants_default:
-        first, *rivals = found.defaults()
-        if len(found.rivals()) > 1:
-            notes.append(f"The metric is the column '{grid.header[first]}'; --metric picks another.")
-        is_success = SUCCESS in found.roles and found.find(SUCCESS) in (None, first)
-        metrics[SUCCESS if is_success else found.names[first] or SCORE] = first
-    for name in request.named_metrics:
-        index = found.roles.get(SUCCESS) if name == SUCCESS and found.find(name) is None else found.find(name)
-        if index is not None:
-            metrics[name] = index
-    if (absent := [name for name in request.named_metrics if name not in metrics]) and not (metrics and request.uneven):
-        raise GateError(f"{grid.shown}: {unknown('metric', absent[0], (grid.header[i] for i in found.measures()))}")
+def _long(found: Columns) -> Part:
+    grid, request = found.grid, found.request
+    metrics, points = _asked_for(found)
+    asked = list(metrics.values())
     if request.every_metric:
-        others = (index for index in found.measures() if index not in metrics.values())
+        others = (index for index in found.measures() if index not in asked)
         metrics |= {grid.header[index]: index for index in others if grid.header[index] not in metrics}
-    rows = Rows(found, [*metrics.values(), *rivals])
+    rows = Rows(found, asked, list(metrics.values()))
     scores = {name: rows.scores(index) for name, index in metrics.items()}
+    meanings = {}
     for name, index in metrics.items():
+        measured = found.names[index] in VALUES or (index == asked[0] and not set(found.names) & set(VALUES))
         if name == SUCCESS or index == found.roles.get(SUCCESS):
-            scores[name] = outcomes(scores[name], rows.placer(index))
-    rows.refuse_sum(next(iter(metrics.values())), list(scores.values())[:1])
-    timings = frozenset(name for name, index in metrics.items() if found.is_timing(index))
-    return Part(
-        metrics=scores,
-        header=grid.header,
-        rivals={grid.header[index]: own for index in rivals if not isinstance(own := rows.scores(index), str)},
-        labels=rows.labels(),
-        timings=timings,
-        notes=(*notes, *rows.notes),
-        merges="rows",
-        rows=rows.kept,
-        ids_are_text=rows.ids_are_text,
-    )
+            meanings[name] = replace(known.RATE, name=name, said_by="name")
+            if not points:
+                scores[name] = outcomes(scores[name], rows.placer(index))
+        else:
+            meanings[name] = (rows.in_unit(found.title(index)) if measured else None) or _by_name(found, index)
+    first = next(iter(scores.values()))
+    rows.refuse_sum(asked[0], [first])
+    part = rows.part(scores, meanings)
+    if request.wants_default and not isinstance(first, str) and not part.labels.keys() & {ITEM, POSITION, TASK}:
+        arms = len(part.labels[ARM].names) if ARM in part.labels else 1
+        if rows.size <= arms and not np.isin(np.nan_to_num(first), (0, 1)).all():
+            raise GateError(
+                f"{grid.shown}: it has one row for each arm, so '{grid.header[asked[0]]}' is a total, and totals give"
+                " no interval. Give a row for each item; --metric takes each row as one observation."
+            )
+    names = {name: found.names[index] for name, index in metrics.items()}
+    return replace(part, points=[*points, *part.points], columns=names)
 
 
-def _counts(found: Columns, request: Request) -> Part:
+def _asked_for(found: Columns) -> tuple[dict[str, int], list[Point]]:
+    """The column of each metric that is judged, the default first."""
+    request, metrics = found.request, {}
+    points: list[Point] = []
+    if request.wants_default:
+        first, points = judged.default(found)
+        is_success = first == found.roles.get(SUCCESS) and not points
+        metrics[SUCCESS if is_success else found.grid.header[first] if points else found.names[first] or SCORE] = first
+    metrics |= found.named
+    successes = [index for index, name in enumerate(found.names) if name in columns.NAMES[SUCCESS]]
+    if SUCCESS in request.named_metrics and SUCCESS in found.roles and len(successes) <= 1:
+        metrics.setdefault(SUCCESS, found.roles[SUCCESS])
+    if (absent := [name for name in request.named_metrics if name not in metrics]) and not (metrics and request.uneven):
+        choices = (found.grid.header[index] for index in found.measures())
+        raise GateError(f"{found.grid.shown}: {unknown('metric', absent[0], choices)}")
+    return metrics, points
+
+
+def _by_name(found: Columns, index: int) -> Metric:
+    """Another column may say what a `score` is a score of, such as toxicity."""
+    meaning = known.meaning(found.title(index)) or Metric(name=found.grid.header[index])
+    if found.names[index] == SCORE and not all(map(found.is_known, found.having(None))):
+        return replace(meaning, better=None)
+    return meaning
+
+
+def _counts(found: Columns) -> Part:
     """Each count becomes that many rows. They have no order, so they can never be paired by position."""
     indexes = found.roles[SUCCESSES], found.roles[TRIALS]
     rows = Rows(found, indexes)
@@ -126,8 +157,5 @@ def _counts(found: Columns, request: Request) -> Part:
     limits.check(int(trials.sum()), limits.COUNTED_ROWS, "trials in a table of counts", found.grid.shown)
     sizes = np.column_stack([successes, trials - successes]).astype(np.int64)
     again = np.arange(rows.size).repeat(sizes.sum(axis=1))
-    named = {name: labels.take(column, again) for name, column in rows.labels().items()}
     scores = np.tile([1.0, 0.0], rows.size).repeat(sizes.ravel())
-    return Part(
-        metrics={SUCCESS: scores}, labels=named, notes=tuple(rows.notes), merges="tasks", rows=rows.in_file(again)
-    )
+    return replace(rows.part({SUCCESS: scores}, {}, again), merges="tasks")

@@ -1,185 +1,250 @@
-"""Which columns name a row's arm, task and item, where their cells must settle what their names leave open.
+"""What one item of a table is. Names settle it; cells can only put it in doubt, and then the user is asked."""
 
-Each rule keeps two arms from being pooled, two items from being merged, or a repeat from counting as new evidence.
-"""
+from collections.abc import Callable, Collection, Iterator, Mapping
+from copy import copy
 
-from gate.errors import GateError
+import numpy as np
+
+from gate.errors import listing
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
 from gate.items.keys import count_distinct
-from gate.readers.table.columns import NAMES, SUCCESSES, SUITE, TRIALS, Columns
+from gate.readers.question import JOINED, Choice, Point, Says
+from gate.readers.table.columns import CLUSTER, ID, INPUT, OUTPUT, REPEAT, SEED, SUCCESSES, SUITE, Columns
+from gate.wording import count
 
-ROLES = (ARM, TASK, SUITE, ITEM, CONTENT, POSITION)
 START = 10_000
-_VERSIONS = ("version", "model_version", "prompt_version", "branch", "experiment", "provider", "run_name", "config")
-_ROW_IDS = ("sample_id", "uid", "id")
-INPUTS = ("prompt", "input", "query", "test", "case", "case_name", "scenario")
-_DATA_SETS = ("dataset", "benchmark", "subset", "subject")
-_ENVIRONMENTS = ("env", "env_id", "env_name", "environment")
-_ANSWERS = ("completion", "solution")
-_REPEATS = ("repeat", "repetition", "rep", "retry", "attempt", "epoch")
-_STEPS = ("step", "step_idx", "step_index", "t", "timestep", "time_step", "frame", "frame_index")
+MOST_OFFERED = 3
+FEW = 8
+"""A column with fewer values is offered as the task before it is offered as the item."""
 
 
 class Identity:
-    """`roles` are the label columns by name alone, until `settle` has seen the cells of those in `wanted`."""
+    """roles: the column behind each label.
+    loose: the columns that could label rows, and have no role.
+    """
 
-    def __init__(self, found: Columns) -> None:
-        self.found, self.size = found, 0
-        self.attempts = not found.is_wide and SUCCESSES not in found.roles
-        self.roles = {role: found.roles[role] for role in ROLES if role in found.roles}
-        self.notes: list[str] = []
-        self.cells: dict[int, Labels] = {}
-        self.spare: dict[str, list[int]] = {ARM: [], TASK: [], ITEM: []}
-        if found.alone and not found.is_wide:
-            self.spare[ARM] = self._spare(ARM, *NAMES[ARM], *_VERSIONS, unasked=True)
-        if self.attempts and self._name(ITEM) in _ROW_IDS:
-            self.spare[ITEM] = self._spare(ITEM, *NAMES[ITEM])
-        elif self.attempts and ITEM not in self.roles and self._name(POSITION) in ("", "trial", "trial_id"):
-            self.spare[ITEM] = self._spare(ITEM, *INPUTS)
-        if not self.roles.keys() & {TASK, SUITE} and (self.roles.keys() & {ITEM, POSITION} or self.spare[ITEM]):
-            episodes = "seed" in self._name(ITEM) or not (ITEM in self.roles or self.spare[ITEM])
-            self.spare[TASK] = self._spare(TASK, *_DATA_SETS, *_ENVIRONMENTS * episodes)
-        # One epoch for all of an arm's rows is that of its checkpoint, unless another file could repeat them unseen.
-        traced = ITEM not in self.roles and (found.alone or POSITION in self.roles)
-        self.names = self._spare(ITEM, "name", unasked=True) if ITEM not in self.roles and self.attempts else []
-        self.epochs = self._spare(ITEM, "epoch", unasked=True) if traced and not found.is_wide else []
+    def __init__(self, found: Columns, judged: Collection[int]) -> None:
+        self.found, self.header, self.size = found, found.grid.header, 0
+        self.roles = {role: found.roles[role] for role in (ARM, TASK, SUITE, CONTENT, POSITION) if role in found.roles}
+        self.said = ITEM in found.given
+        self.items = [found.roles[role] for role in (ITEM, ID, SEED, INPUT) if role in found.roles]
+        if self.said:
+            self.items = self.items[: ITEM in found.roles]
+        self.loose = [index for index in found.having(None) if index not in judged and found.could_label(index)]
+        self.clusters = [index for index in map(found.find, found.request.clusters) if index is not None]
+        self.fetch: Callable[[Collection[int]], Mapping[int, Labels]] = lambda _: {}
 
     @property
     def wanted(self) -> set[int]:
-        spares = (index for spare in self.spare.values() for index in spare)
-        return {*self.roles.values(), *self.names, *self.epochs, *spares}
+        return {*self.roles.values(), *self.items[:1]}
 
-    def settle(self, cells: dict[int, Labels], size: int) -> None:
-        self.cells, self.size = cells, size
-        self.roles = {role: index for role, index in self.roles.items() if role == ARM or _filled(cells[index])}
-        self._arm()
-        if ITEM not in self.found.mapped:
-            self._run_seed()
-            if self.attempts and not self._task_as_item():
-                self._item()
-        self._task()
-        if ITEM not in self.roles and not self.found.is_wide:
-            self._refuse_repeats()
-        self._note_doubts()
-
-    def _arm(self) -> None:
-        if self.spare[ARM] and self._count(*self._of(ARM)) == 1:
-            self._take(ARM, [index for index in self.spare[ARM] if self._count(index) > 1])
-
-    def _run_seed(self) -> None:
-        """One seed for all of an arm's rows seeded the run; it does not name a scene."""
-        if "seed" not in self._name(ITEM):
-            return
-        arm = self._of(ARM)
-        if self._repeats(*arm) and self._fixes(arm, self.roles[ITEM]):
-            del self.roles[ITEM]
-
-    def _task_as_item(self) -> bool:
-        """As in HumanEval, where `task_id` names a problem and each row is one attempt at it."""
-        if TASK not in self.roles or SUITE in self.roles or TASK in self.found.request.columns:
-            return False
-        answered = self._name(TASK) == "task_id" and self._spare(TASK, *_ANSWERS)
-        if answered and self._name(ITEM) in ("", "sample_id", "seed"):
-            self.roles.pop(POSITION, None)
-        elif self.roles.keys() & {ITEM, POSITION} or self.size < 2 or self._repeats(*self._of(ARM, TASK)):
-            return False
-        self.roles[ITEM] = self.roles.pop(TASK)
-        return True
-
-    def _item(self) -> None:
-        """An id that is new in every row may only number the rows. A few equal questions do not show that it does.
-
-        Beside a trial number, an input is the item only if the number restarts, and so counts its repeats.
-        """
-        spare = [index for index in self.spare[ITEM] if self._count(index) > 1]
-        if spare and ITEM in self.roles:
-            numbers_rows = not self._repeats(self.roles[ITEM])
-            spare = [i for i in spare if numbers_rows and 3 * self._count(*self._of(TASK), i) <= 2 * self.size]
-        elif spare and POSITION in self.roles:
-            spare = spare if self._repeats(*self._of(ARM, SUITE, TASK, POSITION), *self.spare[TASK]) else []
-        self._take(ITEM, spare)
-
-    def _task(self) -> None:
-        if self.spare[TASK] and self.roles.keys() & {ITEM, POSITION}:
-            keys = self._of(ARM, ITEM if ITEM in self.roles else POSITION)
-            self._take(TASK, [index for index in self.spare[TASK] if self._count(*keys, index) > self._count(*keys)])
-
-    def _refuse_repeats(self) -> None:
-        header = self.found.grid.header
-        for index in self._spare(ITEM, *_REPEATS, unasked=True):
-            if index in self.epochs and self._fixes(self._of(ARM), index):
-                continue
-            raise GateError(
-                f"{self.found.grid.shown}: '{header[index]}' counts repeats, but no column says of which item. Name it"
-                " with --map item=COLUMN, or give --map item= if every row is a new item."
-            )
-        keys = self._of(ARM, SUITE, TASK)
-        for index in self.names:
-            if not self._fixes(keys, index) and self._repeats(*keys, index):
-                raise GateError(
-                    f"{self.found.grid.shown}: rows share a '{header[index]}', which may be an item that was repeated."
-                    f" Say what it is with --map item={header[index]}, task={header[index]} or arm={header[index]}, or"
-                    " give --map item= if every row is a new item."
-                )
-        for index in self._spare(ITEM, *_STEPS, unasked=True):
-            if POSITION in self.roles and self._repeats(*self._of(ARM, SUITE, TASK, POSITION)):
-                raise GateError(
-                    f"{self.found.grid.shown}: an episode has a row for each '{header[index]}', and these are not"
-                    " separate attempts. Keep each episode's last row, or give --map item= if every row is a new item."
-                )
-
-    def _note_doubts(self) -> None:
-        """Say how n was counted, where the table could mean another. Its start is enough to show that."""
-        found, role = self.found, ITEM if ITEM in self.roles else POSITION
-        if TRIALS in found.roles and not found.roles.keys() & {SUCCESSES, ITEM, POSITION}:
-            self.notes.append(
-                f"Each row is one item, whatever its '{found.grid.header[found.roles[TRIALS]]}'. For counts, give each"
-                " arm its own rows, with whole numbers under 'successes' and 'n'."
-            )
-        if role not in self.roles or ITEM in found.mapped or found.request.columns:
-            return
-        name, keys = found.grid.header[self.roles[role]], self._of(ARM, SUITE, TASK, role)
-        counts = role == ITEM and SUCCESSES in found.roles
-        if not counts and self._count(*keys, rows=START) == min(START, self.size):
-            return
-        others = "if they belong to other tasks or arms, --map task=COLUMN or arm=COLUMN."
-        if role == POSITION and not found.is_wide:
-            self.notes.append(
-                f"Rows with one '{name}' count apart. If they repeat an item, give --map item=COLUMN; {others}"
-            )
-        elif not self._spare(ITEM, *_REPEATS):
-            self.notes.append(f"Rows with one '{name}' count as one item. If each is new, give --map {role}=; {others}")
-
-    def _take(self, role: str, choices: list[int]) -> None:
-        """Give the role to the first of these columns that has no empty cell."""
-        index = next((index for index in choices if self.cells[index].codes.min(initial=0) >= 0), None)
-        if index is not None:
-            self.roles[role] = index
-            name = self.found.grid.header[index]
-            self.notes.append(f"The column '{name}' is read as the {role}; --map {role}=COLUMN names another.")
-
-    def _spare(self, role: str, *names: str, unasked: bool = False) -> list[int]:
-        """The columns of these names that nothing else uses, unless the user has said which column has the role.
-
-        With `unasked`, a column that `--cluster`, `where` or `by` names is in use too.
-        """
-        found, request = self.found, self.found.request
-        if role in found.mapped:
+    def settle(self, fetch: Callable[[Collection[int]], Mapping[int, Labels]], size: int) -> list[Point]:
+        self.fetch, self.size = fetch, size
+        self.roles = {role: index for role, index in self.roles.items() if role == ARM or self._filled(index)}
+        if (item := next(filter(self._filled, self.items), None)) is not None:
+            self.roles[ITEM] = item
+        if not self.said:
+            self._by_task()
+        twins = self._twins()
+        doubts = {} if self.said else dict(self._doubts())
+        if not twins and not doubts and (not self.loose or self._is_sure()):
             return []
-        spoken = {*found.roles.values(), *found.mapped.values(), *map(found.find, request.named_metrics)}
-        spoken |= set(map(found.find, request.columns)) if unasked else set()
-        return [index for name in names for index, own in enumerate(found.names) if own == name and index not in spoken]
+        self.loose = twins + self.loose
+        return [self._point(doubts)]
 
-    def _name(self, role: str) -> str:
-        return self.found.names[self.roles[role]] if role in self.roles else ""
+    def _by_task(self) -> None:
+        """A task with one row in each arm is one item, and one with a single input is no more than a task."""
+        if TASK not in self.roles:
+            return
+        describes_task = self._kind() == INPUT and self._fixes(self._of(SUITE, TASK), self.roles[ITEM])
+        if describes_task and (POSITION in self.roles or not self._repeats(*self._of(ARM, TASK))):
+            del self.roles[ITEM]
+        if self.roles.keys() & {SUITE, ITEM, POSITION} or TASK in self.found.request.columns:
+            return
+        if SUCCESSES not in self.found.roles and self.size > 1 and not self._repeats(*self._of(ARM, TASK)):
+            self.roles[ITEM] = self.roles.pop(TASK)
+
+    def _is_sure(self) -> bool:
+        """Whether the item is named beyond doubt, and columns that have a role tell its repeats apart."""
+        if not self.said and self._kind() != ITEM:
+            return False
+        explained = [*self.roles.values(), *self.found.having(REPEAT, SEED), *self.clusters]
+        return (
+            ITEM not in self.roles
+            or not self._repeats(*self._of(ARM, SUITE, TASK, ITEM))
+            or (not self._repeats(*explained))
+        )
+
+    def _twins(self) -> list[int]:
+        """The further columns with the name of an arm or a task, if they split the first."""
+        twins = []
+        for role in self.roles.keys() & {ARM, TASK, SUITE}:
+            keys = self._of(role) if role == ARM else self._of(SUITE, TASK)
+            others = (index for index in self.found.having(role) if index not in (self.roles[role], *self.clusters))
+            twins += [index for index in others if not self._fixes(keys, index)]
+        return sorted(twins)
+
+    def _doubts(self) -> Iterator[tuple[int, str]]:
+        """The columns that suggest another count of items, each with what it shows."""
+        kind, item = self._kind(), self.roles.get(ITEM)
+        tasks, within = self._of(SUITE, TASK), [*self._of(ARM, SUITE, TASK), *self.clusters]
+        for index in self._others(ITEM) if kind == ITEM else self._others(INPUT):
+            if item is None or not self._filled(index) or (tasks and self._fixes(tasks, index)):
+                continue
+            if not self._fixes([*tasks, index], item):
+                yield index, f"'{self.header[index]}' repeats under different values of '{self.header[item]}'."
+        if kind == ITEM:
+            return
+        if item is None:
+            yield from self._doubts_without_item(within)
+            return
+        if kind == ID and not self.clusters:
+            for index in self._others(REPEAT, SEED):
+                if (
+                    not self._fixes(within, index)
+                    and self._repeats(*within, index)
+                    and not self._repeats(*within, item)
+                ):
+                    yield index, f"'{self.header[index]}' may count repeats, but no '{self.header[item]}' repeats."
+        if kind in (SEED, INPUT) and item not in self.clusters and self._may_be_a_setting(item):
+            yield item, f"Rows share one '{self.header[item]}', which may or may not make them one item."
+        yield from self._answered_task()
+
+    def _doubts_without_item(self, within: list[int]) -> Iterator[tuple[int, str]]:
+        for index in () if self.clusters else self._others(REPEAT):
+            yield index, f"'{self.header[index]}' counts repeats, but no column says of which item."
+        if POSITION in self.roles and self._repeats(*within, self.roles[POSITION]):
+            yield self.roles[POSITION], f"Rows of one arm and task share one '{self.header[self.roles[POSITION]]}'."
+        yield from self._answered_task()
+
+    def _may_be_a_setting(self, item: int) -> bool:
+        """A seed or a prompt may belong to a whole run, whose episodes or counts are then the items."""
+        if SUCCESSES in self.found.roles:
+            return self._kind() == SEED
+        keys = self._of(ARM, SUITE, TASK)
+        episodes = POSITION in self.roles and not self.found.names[self.roles[POSITION]].startswith("trial")
+        return (episodes or self._fixes(keys, item)) and self._repeats(*keys, item)
+
+    def _answered_task(self) -> Iterator[tuple[int, str]]:
+        """As in HumanEval, where `task_id` names a problem and each row is one answer to it."""
+        task = self.roles.get(TASK)
+        if task is None or self.found.names[task] != "task_id" or self._kind() == INPUT or task in self.clusters:
+            return
+        if self.found.having(OUTPUT) and self._repeats(*self._of(ARM, TASK)):
+            yield task, f"Each '{self.header[task]}' has several answers, so it may be one item."
+
+    def _point(self, doubts: dict[int, str]) -> Point:
+        self.fetch([*self.loose, *doubts])
+        reasons = list(doubts.values())
+        if self.loose:
+            names = listing(f"'{self.header[index]}'" for index in self.loose)
+            reasons.append(f"Nothing says what {names} {'are' if self.loose[1:] else 'is'} for.")
+        ranked = [(rank, choice) for index in self._offered(doubts) for rank, choice in self._choices(index, doubts)]
+        kept = self._of(ITEM)
+        effect = f"{self._n(*kept)}: " + (f"each '{self.header[kept[0]]}'" if kept else "each row") + " is an item"
+        ranked.append((4, Choice(says=self._says(None, None, doubts), effect=effect)))
+        if not kept and not self.said and TASK in self.roles and (task := self.roles[TASK]) not in doubts:
+            effect = f"{self._n(task)}: rows that share one '{self.header[task]}' are one item"
+            problems = self.found.names[task] == "task_id" and not self.found.roles.keys() & {POSITION, SUCCESSES}
+            ranked.append((1 if problems else 8, Choice(says=self._says(ITEM, task, doubts), effect=effect)))
+        if kept and kept[0] in doubts:
+            rows = Choice(says=self._says(ITEM, None, doubts), effect=f"{self._n()}: each row is an item")
+            ranked.append((3 if self._count(kept[0]) <= self._count(*self._of(ARM)) else 5, rows))
+        choices = [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+        return Point(about="item", question=" ".join(["What is one item?", *reasons]), choices=choices)
+
+    def _offered(self, doubts: Collection[int]) -> list[int]:
+        """The columns that most look like labels: filled in every row, and with several values."""
+        cells = self.fetch([])
+        usable = [i for i in dict.fromkeys([*doubts, *self.loose]) if cells[i].codes.min() >= 0 and self._count(i) > 1]
+        usable = [index for index in usable if index != self.roles.get(ITEM)]
+        return sorted(usable, key=lambda i: min((rank for rank, _ in self._choices(i, doubts)), default=9))[
+            :MOST_OFFERED
+        ]
+
+    def _choices(self, index: int, doubts: Collection[int]) -> Iterator[tuple[int, Choice]]:
+        """What a column could be, each with a rank. These guesses only order the choices; 4 is to ignore it."""
+        found, name, values = self.found, self.header[index], self._count(index)
+        numbers = self._of(ITEM) or self._of(POSITION)
+        keys = [*self._of(ARM, SUITE, TASK), *numbers]
+        splits = bool(numbers) and self._count(*keys, index) > self._count(*keys)
+        named = found.is_key(index) or not found.is_numeric(index)
+        grouping = self._repeats(*self._of(ARM), index)
+        counter = found.of[index] in (REPEAT, SEED)
+
+        def choice(role: str, effect: str) -> Choice:
+            return Choice(says=self._says(role, index, doubts), effect=effect)
+
+        if not counter and not self.said:
+            likely = (index in doubts and found.of[index] != POSITION) or (
+                named and not self._of(TASK) and not numbers and values >= FEW
+            )
+            yield 1 if likely else 5, choice(ITEM, f"{self._n(index)}: rows that share one '{name}' are one item")
+        if not grouping or found.of[index] in (INPUT, POSITION, TASK):
+            return
+        if ARM not in found.given and (found.of[index] == ARM or (found.alone and ARM not in self.roles)):
+            likely = found.of[index] == ARM or found.request.baseline in self.fetch([])[index].names
+            yield (
+                0 if likely else 2 if splits and named and values < FEW else 6,
+                choice(ARM, f"{count(values, 'arm')}, judged apart"),
+            )
+        likely = counter or found.is_key(index)
+        if not self.clusters:
+            runs = f"{count(self._in_first_arm(index), 'group')} of rows, such as runs, each counted once"
+            yield 2 if likely else 7, choice(CLUSTER, runs)
+        if TASK not in self.roles and TASK not in found.given and not counter:
+            effect = (
+                f"{self._n(index, *self._of(ITEM)) if ITEM in self.roles else self._n()}, in {count(values, 'task')}"
+            )
+            yield 3 if named and (splits or not numbers or self.size >= 2 * FEW * values) else 6, choice(TASK, effect)
+
+    def _says(self, role: str | None, index: int | None, doubts: Collection[int]) -> Says:
+        """A whole answer: one column's role, the rest ignored, and the item too if it was in doubt."""
+        name = "" if index is None else self.header[index]
+        mapped = {role: name} if role in (ITEM, TASK, ARM) else {}
+        if doubts and self._in_doubt(role, index):
+            mapped.setdefault(ITEM, self.header[self.roles[ITEM]] if ITEM in self.roles else "")
+        if rest := [self.header[other] for other in self.loose if other != index]:
+            mapped["ignore"] = JOINED.join(rest)
+        says: Says = {"cluster": name} if role == CLUSTER else {}
+        return says | {"map": mapped} if mapped else says
+
+    def _in_doubt(self, role: str | None, index: int | None) -> bool:
+        """Whether the item would still be in doubt with a column in this role."""
+        after = copy(self)
+        if role == CLUSTER and index is not None:
+            after.clusters = [index]
+        elif role and index is not None:
+            after.roles = self.roles | {role: index}
+        return any(after._doubts())
+
+    def _n(self, *item: int) -> str:
+        return f"n = {self._in_first_arm(*self._of(SUITE, TASK), *item) if item else self._in_first_arm():,}"
+
+    def _in_first_arm(self, *columns: int) -> int:
+        """The distinct combinations of these columns there, or else its rows."""
+        cells = self.fetch(columns)
+        arm = cells[self.roles[ARM]].codes if ARM in self.roles else np.zeros(self.size)
+        rows = np.flatnonzero(arm == arm[0])
+        return count_distinct(labels.key((cells[i].codes[rows] for i in columns), len(rows))) if columns else len(rows)
+
+    def _kind(self) -> str | None:
+        """The listed role of the item's column."""
+        return self.found.of[self.roles[ITEM]] if ITEM in self.roles else None
+
+    def _others(self, *roles: str) -> list[int]:
+        return [index for index in self.found.having(*roles) if index not in (*self._of(ITEM), *self.clusters)]
 
     def _of(self, *roles: str) -> list[int]:
         return [self.roles[role] for role in roles if role in self.roles]
 
+    def _filled(self, index: int) -> bool:
+        return bool(self.fetch([index])[index].codes.max(initial=-1) >= 0)
+
     def _count(self, *columns: int, rows: int | None = None) -> int:
         """The distinct combinations of these columns' cells, in the first `rows` rows."""
-        size = min(rows or self.size, self.size)
-        return count_distinct(labels.key((self.cells[index].codes[:size] for index in columns), size))
+        size, cells = min(rows or self.size, self.size), self.fetch(columns)
+        return count_distinct(labels.key((cells[index].codes[:size] for index in columns), size))
 
     def _repeats(self, *columns: int) -> bool:
         """Whether two rows agree in these columns. The start of a long table usually shows it."""
@@ -188,7 +253,3 @@ class Identity:
     def _fixes(self, columns: list[int], other: int) -> bool:
         """Whether rows that agree in these columns agree in the other."""
         return all(self._count(*columns, other, rows=n) == self._count(*columns, rows=n) for n in (START, None))
-
-
-def _filled(column: Labels) -> bool:
-    return bool(column.codes.max(initial=-1) >= 0)

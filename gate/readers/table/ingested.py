@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from gate.errors import GateError
@@ -12,12 +13,22 @@ from gate.files import replacing
 from gate.formats import scores
 from gate.formats.grid import Grid
 from gate.items import Items, Labels, labels
+from gate.items.metric import Metric
+from gate.readers import known
 from gate.readers.part import Part, Request, Scores
 
 VERSION_COLUMN = "suregate_format"
-VERSION = "1"
+VERSION = "2"
+MEANINGS = "suregate_meanings "
+"""Starts the name of an empty column. The rest of the name is JSON, which so survives any choice of rows."""
 LOWER = " (lower is better)"
+"""Ends the name of a timing in version 1, which kept no other meaning."""
 _QUOTED = re.compile(r"[\s=+\-@'#]")
+
+
+class Stored(msgspec.Struct, frozen=True):
+    metrics: list[Metric]
+    ids_are_text: bool
 
 
 def check_target(path: Path, inputs: Iterable[Path]) -> None:
@@ -36,10 +47,15 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def write(items: Items, path: Path) -> None:
-    """Labels, then the version, then the metrics. The suffix of `path` chooses Parquet or CSV."""
+    """Labels, the meanings, the version, then the metrics. The suffix of `path` chooses Parquet or CSV."""
     size = len(next(iter(items.metrics.values())))
-    texts = {**items.labels, VERSION_COLUMN: labels.constant(VERSION, size)}
-    numbers = {name + LOWER * (items.meaning(name).kind == "time"): values for name, values in items.metrics.items()}
+    stored = msgspec.json.encode(Stored(list(map(items.meaning, items.metrics)), items.ids_are_text)).decode()
+    texts = {
+        **items.labels,
+        MEANINGS + stored: labels.constant(None, size),
+        VERSION_COLUMN: labels.constant(VERSION, size),
+    }
+    numbers = items.metrics
     header = [_quote(name) for name in (*texts, *numbers)]
     if len({name.lower() for name in header}) < len(header):
         raise GateError(f"{path}: two columns would have one name, among {', '.join(header)}. Choose with --metric.")
@@ -79,11 +95,22 @@ def read(grid: Grid, request: Request) -> Part:
     cells = grid.fetch(range(divide + 1), list(metrics.values()))
     texts = {header[index]: column for index in range(divide + 1) if isinstance(column := cells[index], Labels)}
     versions = texts.pop(VERSION_COLUMN)
-    if [versions.names[code] for code in labels.used(versions)] != [VERSION] or versions.codes.min() < 0 or not metrics:
+    kept = [name for name in texts if name.startswith(MEANINGS)]
+    expected = VERSION if kept else "1"
+    if (
+        [versions.names[code] for code in labels.used(versions)] != [expected]
+        or versions.codes.min() < 0
+        or not metrics
+    ):
         raise GateError(
-            f"{grid.shown}: not every row is in table format {VERSION}, the one that this suregate reads."
+            f"{grid.shown}: not every row is in table format 1 or {VERSION}, those that this suregate reads."
             " Write the table again with `suregate ingest`, or upgrade suregate."
         )
+    timings = known.by_format(known.TIME, *(name for name, index in metrics.items() if header[index].endswith(LOWER)))
+    stored = Stored(list(timings.values()), ids_are_text=True)
+    for name in kept:
+        stored = msgspec.json.decode(name.removeprefix(MEANINGS), type=Stored)
+        del texts[name]
     return Part(
         metrics={
             name: scores.from_cells(column, grid.place)
@@ -92,6 +119,7 @@ def read(grid: Grid, request: Request) -> Part:
             for name, index in metrics.items()
         },
         labels={name: labels.rename(column, lambda cell: cell.removeprefix("'")) for name, column in texts.items()},
-        timings=frozenset(name for name, index in metrics.items() if header[index].endswith(LOWER)),
+        meanings={meaning.name: meaning for meaning in stored.metrics},
+        ids_are_text=stored.ids_are_text,
         merges="rows",
     )

@@ -1,70 +1,137 @@
 """The rows of a table that are items: without totals or repeated headers, and with their labels spelled one way."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gate.errors import GateError, unknown
+from gate.errors import GateError, listing, unknown
 from gate.formats import scores
 from gate.formats.grid import Column
-from gate.items import ARM, ITEM, POSITION, TASK, Labels, labels
-from gate.readers.part import DEFAULT, FILE, Scores
+from gate.items import ARM, ITEM, TASK, Labels, labels
+from gate.items.metric import Metric
+from gate.readers import known
+from gate.readers.part import DEFAULT, FILE, Part, Scores
+from gate.readers.question import Point
 from gate.readers.table import stacked, totals
-from gate.readers.table.columns import METRIC, SUITE, Columns
-from gate.readers.table.identity import INPUTS, Identity
+from gate.readers.table.columns import ERROR, METRIC, NAMES, REPEAT, SEED, SUITE, UNIT, Columns
+from gate.readers.table.identity import Identity
+from gate.wording import count
 
 Indexes = NDArray[np.intp]
 
 
 class Rows:
-    """`stacked` has the scores of a table with a row for each metric, in which the rows of one stand for all."""
+    """`stacked` has the metrics of a table with a row for each, in which the rows of one stand for all.
 
-    def __init__(self, found: Columns, measures: Sequence[int]) -> None:
+    `shown` are further columns of scores, which are read but not judged.
+    """
+
+    def __init__(
+        self, found: Columns, judged: Sequence[int], shown: Sequence[int] = (), *, stacks: bool = False
+    ) -> None:
         self.found, self.grid = found, found.grid
         self.notes: list[str] = []
-        self.identity = Identity(found)
-        self.named = self.identity.roles
+        self.points: list[Point] = []
+        identity = Identity(found, judged)
+        self.named = identity.roles | dict(zip([ITEM], identity.items, strict=False))
         self.asked = {name: self._asked(name) for name in found.request.columns if name not in self.named}
-        texts = self.identity.wanted | {i for i in (*self.asked.values(), found.roles.get(METRIC)) if i is not None}
-        if ARM not in self.named and 0 not in measures:
+        self.errors = found.having(ERROR)
+        self.errors += [i for i in found.having(None) if found.names[i] in NAMES[ERROR] and i not in judged]
+        others = (*self.asked.values(), *self.errors, found.roles.get(METRIC), found.roles.get(UNIT))
+        texts = identity.wanted | {index for index in others if index is not None}
+        if ARM not in self.named and 0 not in (*judged, *shown):
             texts.add(0)
-        self.cells = self.grid.fetch(sorted(texts), sorted(set(measures) - texts))
+        self.cells = self.grid.fetch(sorted(texts), sorted({*judged, *shown} - texts))
         self.texts = {i: labels.rename(c, _tidy) for i in texts if isinstance(c := self.cells[i], Labels)}
-        some = self.cells[measures[0]]
+        some = self.cells[judged[0]]
         self.size = len(some.codes if isinstance(some, Labels) else some)
         self.kept: Indexes | None = None
         if (dropped := self._headers() | self._totals()).any():
             self._keep(np.flatnonzero(~dropped))
-        self.stacked = self._unstack(measures[0]) if METRIC in found.roles else {}
-        self.identity.settle(self.texts, self.size)
-        self.named = self.identity.roles
-        self.notes += self.identity.notes
+        if not self.size:
+            raise GateError(f"{self.grid.shown}: it has only totals. Give a row for each item.")
+        self.crashed = self._crashed()
+        self.stacked: dict[str, tuple[Scores | str, Metric | None]] = {}
+        if stacks:
+            self._unstack(judged[0], [*identity.wanted, *found.having(REPEAT, SEED)])
+        self.points += identity.settle(self._fetch, self.size)
+        self.named = identity.roles
 
-    def _unstack(self, index: int) -> dict[str, Scores | str]:
-        column = self.found.roles[METRIC]
-        kinds = self._label(METRIC, column)
-        if len(labels.used(kinds)) < 2 and not set(self.found.request.metrics) <= {DEFAULT, *kinds.names}:
-            return {}
-        keys = [self.texts[each] for each in self.identity.wanted]
-        parts = stacked.split(kinds, keys, self.found.request, self.grid.shown)
-        found = {name: self.scores(index, rows) for name, rows in parts.items()}
-        self._keep(next(iter(parts.values()), np.arange(self.size)))
-        return found
+    def part(
+        self, metrics: Mapping[str, Scores | str], meanings: Mapping[str, Metric], again: Indexes | None = None
+    ) -> Part:
+        """`again` gives the row behind each score, where one row has several."""
+        named, rows = self._labels(), self.kept
+        if again is not None:
+            named = {name: labels.take(column, again) for name, column in named.items()}
+            rows = again if rows is None else rows[again]
+        item = self.named.get(ITEM)
+        return Part(
+            metrics=metrics,
+            meanings=meanings,
+            labels=named,
+            points=self.points,
+            preview=self.found.preview(self.texts),
+            notes=tuple(self.notes),
+            merges="rows",
+            rows=rows,
+            ids_are_text=item is not None and self.found.may_be_input(item),
+        )
+
+    def _fetch(self, wanted: Collection[int]) -> Mapping[int, Labels]:
+        """Most tables are settled by their names, so the columns that could raise a doubt are read on demand."""
+        if missing := sorted(set(wanted) - set(self.texts)):
+            for index, column in self.grid.fetch(missing, []).items():
+                if isinstance(column, Labels):
+                    column = labels.rename(column, _tidy)
+                    self.texts[index] = column if self.kept is None else labels.take(column, self.kept)
+        return self.texts
+
+    def _unstack(self, index: int, keys: Sequence[int]) -> None:
+        kinds, request = self._label(METRIC, self.found.roles[METRIC]), self.found.request
+        if len(labels.used(kinds)) < 2 and not set(request.metrics) <= {DEFAULT, *kinds.names}:
+            return
+        cells = self._fetch(keys)
+        parts, self.points = stacked.split(kinds, [cells[key] for key in keys], request, self.grid.shown)
+        self.stacked = {name: (self.scores(index, rows), self.in_unit(name, rows)) for name, rows in parts.items()}
+        self._keep(next(iter(parts.values())))
+
+    def in_unit(self, name: str, rows: Indexes | None = None) -> Metric | None:
+        """A metric's meaning, if a column gives its unit."""
+        if UNIT not in self.found.roles:
+            return None
+        column = self.texts[self.found.roles[UNIT]]
+        used = labels.used(column if rows is None else labels.take(column, rows))
+        meanings = {known.in_unit(name, column.names[code]) for code in used}
+        if len(meanings) > 1:
+            raise GateError(
+                f"{self.grid.shown}: '{name}' is in different units: {listing(column.names[code] for code in used)}."
+                " Write every row in one unit, or give each unit a file and a run of its own."
+            )
+        return next(iter(meanings), None)
+
+    def _crashed(self) -> NDArray[np.bool_] | None:
+        """The rows with text in a column of errors. A call that failed at once is not a fast one."""
+        crashed = None
+        for index in self.errors:
+            column = self.texts[index]
+            codes = [code for code in labels.used(column) if scores.is_error_text(column.names[code])]
+            if codes:
+                own, name = np.isin(column.codes, codes), self.grid.header[index]
+                crashed = own if crashed is None else crashed | own
+                self.notes.append(
+                    f"{self.grid.shown}: text under '{name}' leaves {count(int(own.sum()), 'row')} unscored."
+                    f" If their scores hold, give --map ignore={name}."
+                )
+        return crashed
 
     def _asked(self, name: str) -> int | None:
         index = self.found.find(name)
         if index is None and name not in (FILE, ARM) and not self.found.request.uneven:
             raise GateError(f"{self.grid.shown}: {unknown('column', name, self.grid.header)}")
         return index
-
-    @property
-    def ids_are_text(self) -> bool:
-        return ITEM in self.named and self.found.names[self.named[ITEM]] in ("question", "problem", *INPUTS)
-
-    def in_file(self, rows: Indexes) -> Indexes:
-        return rows if self.kept is None else self.kept[rows]
 
     def placer(self, index: int, rows: Indexes | None = None) -> Callable[[int], str]:
         def place(row: int) -> str:
@@ -76,6 +143,12 @@ class Rows:
 
     def scores(self, index: int, rows: Indexes | None = None) -> Scores | str:
         cells = self.cells[index] if rows is None else _take(self.cells[index], rows)
+        if self.crashed is not None:
+            crashed = self.crashed if rows is None else self.crashed[rows]
+            if isinstance(cells, Labels):
+                cells = Labels(np.where(crashed, -1, cells.codes), cells.names)
+            else:
+                cells = np.where(crashed, np.nan, cells)
         if isinstance(cells, Labels):
             return scores.from_cells(cells, self.placer(index, rows), semicolons=self.grid.semicolons)
         return scores.finite(cells, self.placer(index, rows))
@@ -83,15 +156,13 @@ class Rows:
     def refuse_sum(self, index: int, columns: Sequence[Scores | str]) -> None:
         totals.refuse_sum(columns, self.texts[self.named[ARM]] if ARM in self.named else None, self.placer(index))
 
-    def labels(self) -> dict[str, Labels]:
+    def _labels(self) -> dict[str, Labels]:
         named = {role: self._label(role, index) for role, index in self.named.items()}
         suite = named.get(SUITE)
         if suite:
             named[TASK] = _within(suite, named[TASK]) if TASK in named else suite
-        if self.found.is_wide and ITEM not in named:
-            numbered = named.pop(POSITION, None)
-            named[ITEM] = self._label(ITEM, self.named[POSITION]) if numbered else labels.numbered(np.arange(self.size))
-        return named | {name: self.texts[index] for name, index in self.asked.items() if index is not None}
+        asked = {name: index for name, index in self.asked.items() if index is not None}
+        return named | {name: self.texts[index] for name, index in asked.items()}
 
     def _label(self, role: str, index: int) -> Labels:
         column = self.texts[index] if role == ARM else labels.rename(self.texts[index], _whole)
@@ -136,7 +207,7 @@ class Rows:
         groups = [self.texts[index] for role, index in self.named.items() if role in (ARM, TASK, SUITE)]
         found = np.zeros(self.size, bool)
         for index, column in self.texts.items():
-            if index == self.found.roles.get(METRIC):
+            if self.found.of[index] in (METRIC, UNIT, ERROR):
                 continue
             arm = self.texts[self.named[ARM]] if self.named.get(ARM, index) != index else None
             found[totals.rows(column, groups, arm, self.placer(index))] = True
