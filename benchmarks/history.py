@@ -80,7 +80,9 @@ def cases(work: Path) -> Iterator[Case]:
     two_files = [SUREGATE, "compare", "old.csv", "new.csv", "--baseline", "old"]
     for name, flags in (("a branch", ["--history-branch", BRANCH]), ("a folder", ["--history", "../folder"])):
         ours = [SUREGATE, "compare", "new.csv", *flags]
-        yield Case(name=f"1,000 items against {name}", ours=ours, theirs=two_files, rival="two files", speedup=0.5, cwd=long)
+        yield Case(
+            name=f"1,000 items against {name}", ours=ours, theirs=two_files, rival="two files", speedup=0.5, cwd=long
+        )
     page = [SUREGATE, "history", "--history-branch", BRANCH, "--format", "html"]
     yield Case(name="`history` as HTML, the last 200 commits", ours=page, cwd=long, repeats=3)
 

@@ -142,8 +142,9 @@ def section() -> str:
     pooling = ["flips", "one run", "five runs", "saved", "false passes, 150 items", "at the size for five"]
     return f"""## History
 
-A suite scores 75%, and {FLIPS:.0%} of its items differ between two runs. {CHANGES} changes are proposed, and each that the look
-back does not block is merged and evaluated afresh. No other rule blocks here. Each cell is of {HISTORIES} such histories.
+A suite scores 75%, and {FLIPS:.0%} of its items differ between two runs. {CHANGES} changes are proposed, and
+each that the look back does not block is merged and evaluated afresh. No other rule blocks here.
+Each cell is of {HISTORIES} such histories.
 
 Each change loses half a point, so 25 points go if none is stopped. The cells give the points lost: the median, and in
 brackets the 90th percentile.

@@ -12,8 +12,8 @@ from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.recorded.drift import CHANGES, Drift, Measure, mean_of
 from gate.recorded.lineage import Grid, Past
-from gate.recorded.recall import Recalled
 from gate.recorded.recording import roster_of
+from gate.recorded.suite import Suite
 from gate.recorded.trend_page import SPARK, sparkline
 from gate.spec.gate import Check
 from gate.spec.history import baseline_of
@@ -39,8 +39,10 @@ def prove(subject: Subject, judged: Judged) -> Judged:
         if set(runs) <= set(recalled.baselines[str(check.arm)].pool):
             continue
         drift = Drift(scores, change, measure, subject.alpha / len(compared))
-        if drift.n:
-            checks.append(_result(check, drift, runs, recalled, judged.name))
+        if drift.n and drift.lost:
+            checks.append(_veto(check, drift, _facts(check, drift, runs), recalled.suite, judged.name))
+        elif drift.n:
+            notes.append(f"No slow loss is shown: {_facts(check, drift, runs)}")
     return replace(judged, checks=(*judged.checks, *checks), notes=(*judged.notes, *dict.fromkeys(notes)))
 
 
@@ -80,29 +82,33 @@ def _margin(check: Check, base: Floats) -> float:
     return max(loss, 0.0) * (abs(float(np.nan_to_num(mean_of(base[:, None])[0]))) if check.over else 1.0)
 
 
-def _result(check: Check, drift: Drift, runs: Sequence[Past], recalled: Recalled, gate: str) -> CheckResult:
-    found, suite = drift.estimator, recalled.suite
-    unit: Unit = "points" if check.statistic == "rate" else "number"
-    low, high = found.interval(drift.level)
+def _unit(check: Check) -> Unit:
+    return "points" if check.statistic == "rate" else "number"
+
+
+def _facts(check: Check, drift: Drift, runs: Sequence[Past]) -> str:
+    low, high = map(finite, drift.estimator.interval(drift.level))
+    gap = f"{wording.number(drift.estimator.value, _unit(check))} {wording.span(low, high, _unit(check))}"
     first, last = (runs[drift.best[end]].commit[:12] for end in (0, -1))
     stretch = f"commit {last}" if first == last else f"commits {first} to {last}"
-    present = f"{check.arm} with the last {wording.count(drift.recent, 'recorded run')}" if drift.recent else check.arm
-    gap = f"{wording.number(found.value, unit)} {wording.span(finite(low), finite(high), unit)}"
-    facts = f"{present} is at {gap} from the best {check.metric}, that of {stretch} (n = {drift.n:,})"
-    rate = (
-        f"With no true loss, {CHANGES} changes in a row meet this block at most {100 * drift.alpha:.2g}% of the time."
+    recent = f", with the last {wording.count(drift.recent, 'recorded run')}," if drift.recent else ""
+    return (
+        f"{check.arm}{recent} is at {gap} from the branch's best {check.metric}, that of {stretch} "
+        f"(n = {drift.n:,}). With no true loss, {CHANGES} changes in a row meet a block for it at most "
+        f"{100 * drift.alpha:.2g}% of the time."
     )
-    if drift.lost:
-        accept = f"move --anchor to {suite.start[:12]} and {suite.by_label}"
-        detail = f"Small losses have added up: {facts}. Win it back, or to accept it, {accept}. {rate}"
-    else:
-        detail = f"No slow loss is shown: {facts}. {rate}"
+
+
+def _veto(check: Check, drift: Drift, facts: str, suite: Suite, gate: str) -> CheckResult:
+    found = drift.estimator
+    low, high = found.interval(drift.level)
+    accept = f"set the anchor to {suite.start[:12]} and {suite.by_label}"
     return CheckResult(
         name=f"{check.name}, looking back",
         gate=gate,
         role=Role.VETOES,
-        result=Outcome.FAIL if drift.lost else Outcome.INCONCLUSIVE,
-        detail=detail,
+        result=Outcome.FAIL,
+        detail=f"Small losses have added up: {facts} Win it back; or, to accept it, {accept}.",
         value=finite(found.value),
         threshold=0.0,
         side="at least" if drift.measure.higher else "at most",
@@ -112,7 +118,7 @@ def _result(check: Check, drift: Drift, runs: Sequence[Past], recalled: Recalled
         n=drift.n,
         method=found.method,
         p_value=found.p_value(0.0),
-        unit=unit,
+        unit=_unit(check),
         arm=check.arm,
     )
 

@@ -11,7 +11,7 @@ from gate import wording
 from gate.items import ARM, Items, Labels, labels
 from gate.recorded.covered import Covered
 from gate.recorded.lineage import Grid, Past, identified, measured_alike, once_each
-from gate.recorded.recording import veiled
+from gate.recorded.recording import rounded, veiled
 
 MOST_POOLED = 10
 """Five runs give most of the gain."""
@@ -76,7 +76,10 @@ def _pool(alike: Sequence[Past], covered: Covered) -> list[Past]:
 
 
 def beside(items: Items, pools: Mapping[str, Sequence[Past]]) -> Items:
-    """The items with one more arm for each pool, in which the runs are repeats."""
+    """The items with one more arm for each pool, in which the runs are repeats.
+
+    Their own scores are rounded as a record's are, or an unchanged score would differ from its past.
+    """
     runs = [(arm, run) for arm, pool in pools.items() for run in pool]
     columns = {ARM: labels.join([items.labels[ARM], *(labels.constant(arm, run.roster.rows) for arm, run in runs)])}
     for name in items.labels.keys() - {ARM}:
@@ -84,12 +87,12 @@ def beside(items: Items, pools: Mapping[str, Sequence[Past]]) -> Items:
     metrics = {}
     for name, values in items.metrics.items():
         past = (run.column(name) if name in run.scored.scores else [np.nan] * run.roster.rows for _, run in runs)
-        metrics[name] = np.concatenate([values, *past])
+        metrics[name] = np.concatenate([rounded(values), *past])
     return replace(
         items,
         metrics=metrics,
         labels=columns,
-        files={**items.files, **dict.fromkeys(pools, ())} if items.files else {},
+        files={**items.files, **dict.fromkeys(pools, ())},
         runs={
             **items.runs,
             **{arm: tuple(one for run in pool for one in run.scored.runs) for arm, pool in pools.items()},

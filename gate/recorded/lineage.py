@@ -139,17 +139,22 @@ class Grid:
 
     def __init__(self, roster: Roster, *, by_id: bool = True, cluster: str | None = None) -> None:
         self.by_id = by_id and identified(roster)
-        columns = (TASK, ITEM, CONTENT, cluster) if self.by_id else (TASK, cluster)
+        columns = (TASK, ITEM, cluster) if self.by_id else (TASK, cluster)
         self._columns = [name for name in dict.fromkeys(columns) if name in roster.labels]
         self.keys = list(dict.fromkeys(self._keys(roster)))
         self._places = {key: place for place, key in enumerate(self.keys)}
         self._known: dict[int, tuple[Roster, Codes]] = {}
+        self._contents = dict(zip(self._keys(roster), roster.labels.get(CONTENT, ()), strict=False))
         self.label = cache(self._label)
 
     def places(self, roster: Roster) -> Codes:
         """The item behind each row of a roster; -1 for one that this grid lacks, or has with other content."""
         if id(roster) not in self._known:
-            places = np.array([self._places.get(key, -1) for key in self._keys(roster)])
+            keys = list(self._keys(roster))
+            places = np.array([self._places.get(key, -1) for key in keys])
+            for row, content in enumerate(roster.labels.get(CONTENT, ()) if self.by_id else ()):
+                if content and self._contents.get(keys[row], "") not in ("", content):
+                    places[row] = -1
             self._known[id(roster)] = roster, places
         return self._known[id(roster)][1]
 

@@ -24,6 +24,8 @@ FORMAT = 1
 MOST_ROWS = 1_000_000
 MOST_BYTES = 32 * limits.MB
 DIGITS = 16
+"""Of a digest."""
+SIGNIFICANT = 8
 
 Digest = Annotated[str, Meta(pattern=rf"^[0-9a-f]{{{DIGITS}}}\Z")]
 Score = float | Literal["inf", "-inf"] | None
@@ -158,9 +160,17 @@ def _encoded(stored: Stored) -> bytes:
     return data
 
 
+def rounded(values: Scores) -> Scores:
+    """Further digits are noise that would double a record's size. Whole numbers are kept as they are."""
+    fractional = values != np.trunc(values)
+    distinct, which = np.unique(values[fractional], return_inverse=True)
+    short = values.copy()
+    short[fractional] = np.array([float(f"{value:.{SIGNIFICANT}g}") for value in distinct.tolist()])[which]
+    return short
+
+
 def _compact(values: Scores) -> Iterator[Score]:
-    """Every digit is kept, or an unchanged score would differ from its record."""
-    for value in values.tolist():
+    for value in rounded(values).tolist():
         if math.isnan(value):
             yield None
         elif math.isinf(value):

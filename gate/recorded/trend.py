@@ -19,7 +19,7 @@ from gate.verdict import Arm, Unit, finite
 
 FORMAT = 1
 ALPHA = 0.05
-FLAKY_LISTED = 20
+FLAKY_LISTED = 10
 
 
 class Move(Struct, frozen=True, kw_only=True):

@@ -58,7 +58,7 @@ def page(trend: Trend, most: int = TEXT_ROWS) -> Page:
     moved = f"{wording.count(moves, 'step')} stood out from the noise" if moves else "No step stood out from the noise"
     sections = [_latest(trend), _moves(trend), _flaky(trend), *(_commits(series, most) for series in trend.series)]
     return Page(
-        title=f"History of {clip(trend.suite)}",
+        title=f"History of the suite {clip(trend.suite)}",
         tone="neutral",
         reason=f"{commits if shown == trend.commits else f'The last {shown:,} of {commits}'}. {moved}.",
         advice="",
@@ -103,7 +103,7 @@ def _moves(trend: Trend) -> Section:
         title="Where it moved",
         columns=("Commit", "Metric", "Change from the commit before"),
         rows=tuple(rows),
-        caption="The intervals allow for the number of steps: a metric that never moves is listed 5% of the time.",
+        caption="Intervals allow for the number of steps: a metric that never moves is listed at most 5% of the time.",
     )
 
 

@@ -19,7 +19,7 @@ def look_back(verdict):
 def test_small_losses_add_up(slid):
     verdict = slid.judge(147)
     assert (verdict.verdict, verdict.checks[0].result, look_back(verdict).result) == ("fail", "pass", "fail")
-    for words in (slid.commits[1][:12], f"move --anchor to {slid.commits[-1][:12]}", "50 changes in a row", "5%"):
+    for words in (slid.commits[1][:12], f"set the anchor to {slid.commits[-1][:12]}", "50 changes in a row", "5%"):
         assert words in verdict.reason
     assert "in the last 12 recorded runs, then in this change: ██▇▆▆▅▄▃▃▂▁▁ ▁" in verdict.notes[-1]
     assert slid.judge(178).verdict == "pass"
@@ -40,7 +40,9 @@ def test_items_that_the_baseline_no_longer_has_are_left_out(slid):
     kept = slid.project.results(140, 140)
     slid.push(kept)
     found = slid.judge(kept)
-    assert (found.verdict, look_back(found).n) == ("pass", 140)
+    assert found.verdict == "pass"
+    assert found.notes[-1].startswith("No slow loss is shown")
+    assert "(n = 140)" in found.notes[-1]
 
 
 def test_a_cost_that_creeps_up(team):

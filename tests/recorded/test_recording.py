@@ -13,7 +13,7 @@ from gate.items import Items, Run, labels
 from gate.items.metric import Metric
 from gate.recorded import recording, store
 from gate.recorded.baseline import beside
-from gate.recorded.lineage import Past
+from gate.recorded.lineage import Grid, Past
 from gate.recorded.store import Damaged, OnDisk, Store
 
 COMMIT = "ab" * 20
@@ -40,11 +40,12 @@ def read_back(folder):
 
 
 @given(st.lists(st.floats(), min_size=1, max_size=9))
-def test_every_score_comes_back_exactly(tmp_path_factory, scores):
+def test_every_score_comes_back_as_the_same_score_of_a_change(tmp_path_factory, scores):
     folder = tmp_path_factory.mktemp("history")
     store.add(folder, files_of(items_of(scores)))
     [past] = read_back(folder)
-    np.testing.assert_array_equal(past.column("score"), scores)
+    np.testing.assert_allclose(past.column("score"), scores, rtol=1e-7)
+    np.testing.assert_array_equal(*np.split(beside(items_of(scores), {"then": [past]}).metrics["score"], 2))
     assert past.recording.meaning("score") == Metric(name="score", better="higher", low=0, said_by="user")
     assert past.scored.runs == (Run(id="run-1", settings={"judge": "j1"}),)
 
@@ -141,3 +142,12 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(recording, "MOST_BYTES", 10)
     with pytest.raises(GateError, match="several suites"):
         files_of(items_of([1]))
+
+
+def test_an_item_is_the_same_unless_both_runs_have_another_content_for_it():
+    def roster(**columns):
+        return recording.roster_of(items_of([1, 1], **columns), np.arange(2))[0]
+
+    grid = Grid(roster(content=["a", "b"]))
+    assert grid.places(roster(content=["a", "c"])).tolist() == [0, -1]
+    assert grid.places(roster()).tolist() == Grid(roster()).places(roster(content=["a", "c"])).tolist() == [0, 1]
