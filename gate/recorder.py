@@ -143,6 +143,9 @@ def _read(session: Session, file: GateFile, names: list[str]) -> Items:
         metrics=tuple(dict.fromkeys(metric for one in requests for metric in one.metrics)),
         columns=tuple(dict.fromkeys(column for one in requests for column in one.columns)),
         uneven=any(one.uneven for one in requests),
+        clusters=tuple(dict.fromkeys(column for one in requests for column in one.clusters)),
+        stated={metric: meaning for one in requests for metric, meaning in one.stated.items()},
+        undirected=(),
         every_metric=True,
     )
     return results.of_this_commit(session, file, sources.pop(), request).items

@@ -6,11 +6,12 @@ import click
 
 from gate.cli.options import flags
 from gate.reports.escape import plain
-from gate.spec.comparison import Comparison
 from gate.spec.options import COMPARE, RUN
-from gate.spec.policy import Policy
 
-OF_THE_RESULTS = ("metric", "lower_is_better", "cluster", "covers")
+SHOWN = (
+    *("gate", "config", "source", "history", "suite", "anchor", "covers"),
+    *("metric", "lower_is_better", "range", "cluster", "adapter", "map"),
+)
 
 
 @click.command("record")
@@ -35,6 +36,5 @@ def command(results: tuple[str, ...], **options: Any) -> int:
 
 # The flags that only judge are taken and not shown, so that one list of flags serves this command and `compare`.
 for flag in command.params:
-    option = COMPARE.get(str(flag.name))
-    if isinstance(flag, click.Option) and option and option.section in (Comparison, Policy):
-        flag.hidden = option.name not in OF_THE_RESULTS
+    if isinstance(flag, click.Option) and flag.name not in SHOWN:
+        flag.hidden = True

@@ -18,14 +18,14 @@ from gate.stats.sample import Codes, Floats, Sample
 
 CHANGES = 50
 """The error rate is that of this many changes in a row."""
-LOOKS = 25
+LOOKS = 12
 """Changes in a row share most of their present level, so they count as fewer tests than they are.
 `python -m benchmarks.calibration --only history` measures the error rate that results."""
 STRETCH = 5
 """The runs whose mean is one level."""
 STEPS = 5
 """With fewer steps from run to run, nothing is known of the noise that all items of a run share."""
-REAL_STEP = 8
+REAL_STEP = 6
 """A step this many times the median one is a real change, and no part of that noise."""
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gate.git.repository import Repository
 from gate.items import CONTENT, ITEM, TASK, Run, Scores
+from gate.items.metric import Metric
 from gate.items.units import Codes
 from gate.recorded.drift import STRETCH
 from gate.recorded.recording import Recording, Roster
@@ -104,13 +105,24 @@ def measured_alike(one: Past, other: Past, metrics: Sequence[str]) -> bool:
     for metric in metrics:
         if metric not in one.scored.scores or metric not in other.scored.scores:
             return False
-        if one.recording.meaning(metric).unit != other.recording.meaning(metric).unit:
+        if other_meaning(one.recording.meaning(metric), other.recording.meaning(metric)):
             return False
     ours, theirs = _settings(one.scored.runs), _settings(other.scored.runs)
     if ours == theirs:
         return True
     other_tasks = {*one.roster.labels.get(TASK, ())} != {*other.roster.labels.get(TASK, ())}
     return other_tasks and all(ours[k] <= theirs[k] or theirs[k] <= ours[k] for k in ours.keys() & theirs.keys())
+
+
+def other_meaning(one: Metric, other: Metric) -> str | None:
+    """The first thing on which two statements of a metric disagree. What only one of them says is no disagreement."""
+    facts = {
+        "unit": (one.unit, other.unit),
+        "direction": (one.better, other.better),
+        "least value": (one.low, other.low),
+        "greatest value": (one.high, other.high),
+    }
+    return next((name for name, both in facts.items() if None not in both and both[0] != both[1]), None)
 
 
 def _settings(runs: Sequence[Run]) -> Mapping[str, set[str]]:

@@ -9,7 +9,7 @@ from gate.errors import GateError, NotComparable, listing
 from gate.items import ARM, Items
 from gate.recorded import baseline
 from gate.recorded.baseline import Baseline
-from gate.recorded.lineage import Past, matched
+from gate.recorded.lineage import Past, matched, other_meaning
 from gate.recorded.suite import PROOF, Suite
 from gate.results import Results, paths_of
 from gate.spec.comparison import Comparison
@@ -134,9 +134,9 @@ class Recalled:
                 "is no baseline",
                 "Evaluate and record the default branch again",
             )
-        elif lacking := list(_lacking(chosen.latest, self._results.items, self._metrics, self._gate.columns)):
+        elif misfits := list(_misfits(chosen.latest, self._results.items, self._metrics, self._gate.columns)):
             self._unless_accepted(
-                f"the run of commit {chosen.latest.commit[:12]} was recorded without {listing(lacking)}",
+                f"the run of commit {chosen.latest.commit[:12]} was recorded {listing(misfits)}",
                 "Record the default branch with the options that it is compared with",
             )
             return None
@@ -187,11 +187,14 @@ def _warning(detail: str) -> Proof:
     return Proof(name=PROOF, result=Outcome.INCONCLUSIVE, detail=detail, warns=True)
 
 
-def _lacking(run: Past, items: Items, metrics: Sequence[str], columns: Sequence[str]) -> Iterator[str]:
-    for metric in metrics:
-        unit, was = items.meaning(metric).unit, run.recording.meaning(metric).unit
-        if metric in items.metrics and metric not in run.scored.scores:
-            yield f"the metric {metric}"
-        elif unit and was and unit != was:
-            yield f"{metric} in {unit} (it is in {was})"
-    yield from (f"the column {name}" for name in columns if name != ARM and name not in run.roster.labels)
+def _misfits(run: Past, items: Items, metrics: Sequence[str], columns: Sequence[str]) -> Iterator[str]:
+    for metric in filter(items.metrics.__contains__, metrics):
+        meaning = items.meaning(metric)
+        low, high = meaning.ends
+        if metric not in run.scored.scores:
+            yield f"without the metric {metric}"
+        elif fact := other_meaning(meaning, run.recording.meaning(metric)):
+            yield f"with another {fact} of {metric}"
+        elif ((run.column(metric) < low) | (run.column(metric) > high)).any():
+            yield f"with values of {metric} outside its present range"
+    yield from (f"without the column {name}" for name in columns if name != ARM and name not in run.roster.labels)

@@ -18,11 +18,11 @@ SuiteName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_len
 class HistoryOptions(Section, frozen=True, kw_only=True):
     """Where the default branch's runs are recorded."""
 
-    folder: Annotated[Name | None, option("Take the baseline from the runs recorded here.", "DIR", name="history")] = (
-        None
-    )
+    folder: Annotated[
+        Name | None, option("The folder of recorded runs, which give the baseline.", "DIR", name="history")
+    ] = None
     branch: Annotated[
-        Name | None, option("Take the baseline from the runs recorded on this branch.", "NAME", name="history_branch")
+        Name | None, option("The branch of recorded runs, which give the baseline.", "NAME", name="history_branch")
     ] = None
     suite: Annotated[SuiteName | None, option("Tells apart the suites of one history.", "NAME")] = None
     anchor: Annotated[Name | None, option("The commit at which the look back for slow loss starts.", "REF")] = None

@@ -162,6 +162,23 @@ def test_a_metric_that_was_not_recorded(team, refused):
     refused(team.judge(results, metric="exact_match"), "history", "without the metric exact_match")
 
 
+@pytest.mark.parametrize(
+    ("then", "now", "words"),
+    [
+        ({"range": "0..10"}, {"range": "0..100"}, "another greatest value"),
+        ({"lower_is_better": True}, {}, "another direction"),
+        ({}, {"range": "0..5"}, "outside its present range"),
+    ],
+)
+def test_a_metric_that_meant_something_else(team, refused, then, now, words):
+    def grades(top):
+        return "item,grade\n" + "".join(f"q{i},{top - i % 3}\n" for i in range(200))
+
+    team.options |= {"metric": "grade", "lower_is_better": False}
+    team.push(grades(9), **then)
+    refused(team.judge(grades(5), **now), "history", words)
+
+
 def test_a_damaged_record_is_named_and_gives_no_pass(team, refused):
     old = team.push(160)
     team.push(160)
