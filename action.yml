@@ -67,9 +67,9 @@ inputs:
   alpha:
     description: "The two-sided error rate. Default `0.05`."
   history:
-    description: "Take the baseline from the runs recorded here."
+    description: "The folder of recorded runs, which give the baseline."
   history-branch:
-    description: "Take the baseline from the runs recorded on this branch."
+    description: "The branch of recorded runs, which give the baseline."
   suite:
     description: "Tells apart the suites of one history."
   anchor:
