@@ -17,9 +17,10 @@ from gate.items import Labels, labels
 
 PROBES = 256
 _WHOLE = re.compile(r"0|[1-9][0-9]{0,14}")
-_REAL = re.compile(r"([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|nan|NaN)?")
-"""DuckDB casts only these cells, since it also takes `1_000` and more. All others are read as in a small file."""
-REAL = f"if(regexp_full_match({{0}}, '{_REAL.pattern}') IS FALSE, error('not a plain number'), {duck.REAL})"
+_REAL = re.compile(r"[-0-9.][-+0-9.eE]*|nan|NaN|")
+_PLAIN = "({0} >= '.' AND {0} < ':' OR {0} >= '-.' AND {0} < '-:') AND NOT contains({0}, '_') OR {0} IN ('nan', 'NaN')"
+"""DuckDB also casts `1_000`, `+-1` and `-nan`. A column with any such cell is read as in a small file."""
+REAL = f"if(({_PLAIN}) IS FALSE, error('not a plain number'), {duck.REAL})"
 
 
 def fetch(

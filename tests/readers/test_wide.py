@@ -26,9 +26,11 @@ def test_the_arms_do_not_say_what_they_measure(load, save, asked):
     assert load(name, baseline="old_acc", metrics=("wer",)).items.meaning("wer").better == "lower"
 
 
-def test_a_metric_picks_the_columns_that_end_in_it(load, save):
+def test_a_metric_picks_the_columns_that_end_in_it(load, asked, save):
     name = save("r.csv", "id,truth,old_error,new_error\nq,9.5,3,2\nTotal,9.5,3,2\n")
     assert load(name, metrics=("error",), baseline="old").arms == {"new": (2, 1), "old": (3, 1)}
+    says = asked(name).points[0].choices[-1].says
+    assert load(name, metrics=(says["metric"],), map=says["map"]).arms == {"new": (2, 1), "old": (3, 1)}
 
 
 def test_an_arm_that_mostly_broke_down_is_not_left_out_in_silence(save, asked):

@@ -1,6 +1,8 @@
 """Which column of a table is judged, where the user has not named it."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 
 from gate.errors import GateError, listing
 from gate.items import ARM
@@ -75,7 +77,19 @@ def _point(found: Columns, offered: list[int]) -> Point:
     unknown = [header[index] for index in sorted(offered) if not found.is_known(index)]
     if found.alone and ARM not in found.roles and len(unknown) > 1:
         choices.append(Choice(says={"map": {"arms": JOINED.join(unknown)}}, effect="each of these columns is an arm"))
+        choices += _arms_by_ending(unknown)
     return Point(about="metric", question="Which column is the metric?", choices=choices)
+
+
+def _arms_by_ending(names: list[str]) -> Iterator[Choice]:
+    """`old_error` and `new_error` may be two arms of one metric."""
+    endings = defaultdict(list)
+    for name in names:
+        endings[name.rpartition("_")[2]].append(name)
+    for ending, arms in endings.items():
+        if len(arms) > 1 and known.meaning(ending) and ending != SCORE:
+            says = {"metric": ending, "map": {"arms": JOINED.join(arms)}}
+            yield Choice(says=says, effect=f"each column that ends in '{ending}' is an arm")
 
 
 def way(name: str) -> str:

@@ -51,6 +51,8 @@ def read(found: Columns, chosen: Mapping[str, Arms]) -> Part:
     grid, names = found.grid, list(next(iter(chosen.values())))
     measures = [index for arms in chosen.values() for index in arms.values()]
     rows = Rows(found, measures)
+    if ITEM not in rows.named and POSITION in rows.named:
+        rows.named[ITEM] = rows.named.pop(POSITION)
     limits.check(rows.size * len(names), limits.ROWS, "rows", grid.shown)
     metrics: dict[str, Scores | str] = {}
     meanings = {}
@@ -64,7 +66,7 @@ def read(found: Columns, chosen: Mapping[str, Arms]) -> Part:
     part = rows.part(metrics, meanings, again)
     named = dict(part.labels)
     if ITEM not in named:
-        named[ITEM] = named.pop(POSITION, labels.numbered(again))
+        named[ITEM] = labels.numbered(again)
     named[ARM] = Labels(np.arange(len(names), dtype=np.int32).repeat(rows.size), names)
     used = {*measures, *rows.named.values(), *rows.asked.values(), *found.ignored}
     unread = [name for index, name in enumerate(grid.header) if name and index not in used]
