@@ -55,3 +55,8 @@ def p_value(p: float) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    """Both ends of a long text, since paths, test names and answers differ at the end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"

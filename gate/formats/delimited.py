@@ -31,9 +31,9 @@ class Layout:
 def grid(file: ResultFile, role: Role) -> Grid:
     """`role` knows the names of some columns, which tell the header from a title above it."""
     csv.field_size_limit(limits.CSV_LINE_BYTES)
-    layout = _layout(file, role)
+    layout = layout_of(file, role)
     limits.check(len(layout.header), limits.COLUMNS, "columns", file.shown)
-    sample = [row for _, row in islice(_rows(file, layout), SAMPLE)]
+    sample = [row for _, row in islice(rows_of(file, layout), SAMPLE)]
 
     def fetch(texts: Sequence[int], numbers: Sequence[int]) -> dict[int, Column]:
         if not file.small and len(layout.header) > 1:
@@ -41,16 +41,16 @@ def grid(file: ResultFile, role: Role) -> Grid:
 
             with suppress(duck.Unreadable):
                 return large_csv.fetch(file, layout.separator, layout.lines, len(layout.header), texts, numbers)
-        return gather((row for _, row in _rows(file, layout)), [*texts, *numbers], file.shown)
+        return gather((row for _, row in rows_of(file, layout)), [*texts, *numbers], file.shown)
 
     def place(row: int) -> str:
-        return f"{file.shown}, row {next(islice(_rows(file, layout), row, None), (row,))[0]}"
+        return f"{file.shown}, row {next(islice(rows_of(file, layout), row, None), (row,))[0]}"
 
     semicolons = layout.separator == ";"
     return Grid(shown=file.shown, header=layout.header, sample=sample, fetch=fetch, place=place, semicolons=semicolons)
 
 
-def _layout(file: ResultFile, role: Role) -> Layout:
+def layout_of(file: ResultFile, role: Role) -> Layout:
     """The separator that splits most rows alike; then the header, which may stand under a title."""
     start = file.head[: 2**18].decode(errors="ignore")
     if "\0" in start:
@@ -105,7 +105,7 @@ def _is_wordy(row: list[str], role: Role) -> bool:
     return all(role(cell) or scores.number(cell) is scores.number(cell, ",") is None for cell in row if cell)
 
 
-def _rows(file: ResultFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def rows_of(file: ResultFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """The rows under the header that hold anything, each with its line."""
     width = len(layout.header)
     for line, row in _records(file, layout):

@@ -14,7 +14,7 @@ Row = dict[str, Any]
 
 def grid(file: ResultFile, layout: Callable[[], Iterable[Row]]) -> Grid:
     def rows() -> Iterator[Row]:
-        return map(_flat, layout())
+        return map(flat, layout())
 
     names: dict[str, None] = {}
     first: list[dict[str, str]] = []
@@ -42,13 +42,13 @@ def grid(file: ResultFile, layout: Callable[[], Iterable[Row]]) -> Grid:
     )
 
 
-def _flat(row: Row, depth: int = 2) -> Row:
+def flat(row: Row, depth: int = 2) -> Row:
     if not depth or dict not in map(type, row.values()):
         return row
-    flat = {}
+    cells = {}
     for name, value in row.items():
         if isinstance(value, dict):
-            flat.update({f"{name}.{inner}": cell for inner, cell in _flat(value, depth - 1).items()})
+            cells.update({f"{name}.{inner}": cell for inner, cell in flat(value, depth - 1).items()})
         else:
-            flat[name] = value
-    return flat
+            cells[name] = value
+    return cells

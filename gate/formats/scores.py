@@ -8,6 +8,7 @@ import numpy as np
 
 from gate.items import Labels, Scores
 from gate.items.labels import encode, used
+from gate.items.veil import is_phrase
 
 _YES = "true t yes y pass passed success succeeded successful ok correct solved resolved wahr vrai ✓ ✔ ✅"
 _NO = "false f no n fail failed failure unsuccessful incorrect wrong unsolved unresolved falsch faux ✗ ✘ ❌"
@@ -63,7 +64,8 @@ def from_cells(
     if None in values:
         wrong = [code for code, value in zip(codes, values, strict=True) if value is None]
         row = int(np.isin(cells.codes, wrong).argmax())
-        return f"{place(row)}: '{cells.names[cells.codes[row]][:60]}' {problem}."
+        cell = cells.names[cells.codes[row]]
+        return f"{place(row)}: {'its text' if is_phrase(cell) else repr(cell)} {problem}."
     table = np.full(len(cells.names) + 1, np.nan)
     table[codes] = values
     return finite(table[cells.codes], place)

@@ -77,6 +77,7 @@ class Items(Struct, frozen=True, kw_only=True):
     runs: what each of those files says of its run, in the same order.
     origins: where each row came from; None for data frames.
     ids_are_text: item ids were made from inputs, and are as secret as those.
+    text_labels: the other labels that hold an input or an output, as the task does after `--map task=question`.
     notes: what the reader of a report should know about how the files were read.
     """
 
@@ -87,7 +88,11 @@ class Items(Struct, frozen=True, kw_only=True):
     runs: Mapping[str, tuple[Run, ...]] = {}
     origins: Origins | None = None
     ids_are_text: bool = False
+    text_labels: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
+
+    def is_text(self, label: str) -> bool:
+        return self.ids_are_text if label == ITEM else label in self.text_labels
 
     def meaning(self, metric: str) -> Metric:
         return self.meanings.get(metric) or Metric(name=metric)

@@ -166,7 +166,8 @@ def _clash(
         return None
     first, second = order[shared[0]], order[shared[0] + 1]
     task = found[TASK][first] if TASK in found else -1
-    what = f"task '{columns[TASK].names[task]}'" if task >= 0 else "the same items"
+    secret = any(TASK in run.part.text_labels for run in runs)
+    what = f"task '{columns[TASK].names[task]}'" if task >= 0 and not secret else "the same items"
     return f"{what}: {runs[owner[first]].source.shown} and {runs[owner[second]].source.shown}"
 
 

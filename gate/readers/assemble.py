@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from gate import limits
 from gate.errors import GateError, NotComparable, listing, unknown
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, Origins, labels
+from gate.items.veil import veil
 from gate.readers import arm_names, registry
 from gate.readers.meanings import Reading
 from gate.readers.part import FILE, Part, Request, Scores
@@ -76,7 +77,9 @@ def _assemble(parts: Parts, request: Request) -> Items:
     for name in request.columns:
         if name != ARM and name not in columns:
             columns[name] = _column(parts, name)
-    readings, notes = _settled(parts, request, columns.get(TASK))
+    text_labels = _text_labels(parts, request)
+    tasks = veil(columns[TASK]) if TASK in text_labels & columns.keys() else columns.get(TASK)
+    readings, notes = _settled(parts, request, tasks)
     metrics = {each.name: each.clipped() for each in readings}
     arm, files, merged = arm_names.assign(parts, columns, next(iter(metrics.values())))
     _refuse_gaps(parts, files, request)
@@ -92,8 +95,19 @@ def _assemble(parts: Parts, request: Request) -> Items:
         runs={arm: tuple(runs[path] for path in paths) for arm, paths in files.items()},
         origins=Origins([source.path for source, _ in parts], starts, [part.rows for _, part in parts]),
         ids_are_text=any(part.ids_are_text for _, part in parts),
+        text_labels=text_labels,
         notes=(*notes[:20], *([f"{len(notes) - 20:,} more notes on the files are left out."] if notes[20:] else [])),
     )
+
+
+def _text_labels(parts: Parts, request: Request) -> frozenset[str]:
+    """A column that is asked for by the name of an input holds inputs, whichever harness wrote it."""
+    found = frozenset(name for _, part in parts for name in part.text_labels)
+    if not request.columns:
+        return found
+    from gate.readers.table.columns import names_text
+
+    return found.union(filter(names_text, request.columns))
 
 
 def _column(parts: Parts, name: str) -> Labels:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from gate import limits
 from gate.formats import scores
-from gate.items import ITEM, Labels, labels
+from gate.items import Labels, labels
 from gate.readers.part import SUCCESS, Scores
 
 
@@ -48,7 +48,7 @@ class Attempts:
         for name, column in self._padded(self._scores).items():
 
             def place(row: int, name: str = name) -> str:
-                return f"{self.shown}, item {self._padded(self._labels)[ITEM][row]}, '{name}'"
+                return f"{self.shown}, record {row + 1}, '{name}'"
 
             values = scores.from_values(column, place, self.words)
             found[labels.text(name)] = scores.outcomes(values, place) if name == SUCCESS else values

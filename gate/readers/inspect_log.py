@@ -42,17 +42,24 @@ def read(file: ResultFile, request: Request) -> Part:
     from gate.formats.eval_archive import opened
 
     with opened(file) as archive:
-        header = archive.load(HEADERS[0] if HEADERS[0] in archive.members else HEADERS[1])
-        brief = not header.get("invalidated") and set(request.columns) <= _OWN_COLUMNS
-        return _part(file, header, _samples(archive, brief=brief), request)
+        return _part(file, _header(archive), samples_in(archive, request), request)
 
 
-def _samples(archive: "Archive", *, brief: bool) -> Iterator[dict[str, Any]]:
+def _header(archive: "Archive") -> dict[str, Any]:
+    return dict(archive.load(HEADERS[0] if HEADERS[0] in archive.members else HEADERS[1]))
+
+
+def member_of(sample: dict[str, Any]) -> str:
+    return f"samples/{sample['id']}_epoch_{sample['epoch']}.json"
+
+
+def samples_in(archive: "Archive", request: Request) -> Iterator[dict[str, Any]]:
     """A sample's summary stands in for its transcript, unless the summary has shortened the input."""
+    brief = not _header(archive).get("invalidated") and set(request.columns) <= _OWN_COLUMNS
     names = dict.fromkeys(name for name in archive.members if name.startswith("samples/") and name.endswith(".json"))
     listed = archive.members.get("summaries.json")
     summaries = archive.load("summaries.json") if listed and listed.file_size < limits.VALUE_BYTES // 4 else []
-    for name, summary in {f"samples/{s['id']}_epoch_{s['epoch']}.json": s for s in summaries}.items():
+    for name, summary in {member_of(summary): summary for summary in summaries}.items():
         if name not in names or (brief and not _shortened(summary)):
             names.pop(name, None)
             yield summary

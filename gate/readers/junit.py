@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
@@ -9,6 +10,7 @@ from gate import limits
 from gate.formats import scores
 from gate.formats.file import ResultFile
 from gate.items import ITEM
+from gate.items.veil import is_sentence
 from gate.readers import known
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
@@ -18,6 +20,7 @@ _ROOT = re.compile(rb"<(\w+:)?testsuites?[\s>/]")
 _REPEAT = re.compile(r"(?P<test>.*[\[-])(?P<number>\d+)-(?P<count>\d+)\]")
 _PASSED = {"", "run", "completed", "pass", "passed", "success", "ok", "0"}
 _FAILED = {"fail", "failed", "failure"}
+OUTCOMES = ("failure", "error", "skipped", "flakyFailure", "flakyError")
 
 
 @dataclass(slots=True)
@@ -57,7 +60,7 @@ def recognises(file: ResultFile) -> bool:
 
 
 def read(file: ResultFile, request: Request) -> Part:
-    cases = _Parser(file).parse()
+    cases = Parser(file).parse()
     if not cases:
         raise file.error("it has no testcase elements, and a suite's totals name no items. Check that the tests ran.")
     attempts = Attempts(file.shown)
@@ -73,6 +76,7 @@ def read(file: ResultFile, request: Request) -> Part:
         meanings=known.by_format(known.RATE, SUCCESS, "final") | known.by_format(known.TIME, "time", unit="s"),
         notes=(f"{file.shown}: {note}",) if flaky else (),
         repeats=True,
+        ids_are_text=any(is_sentence(case.name.partition("[")[2]) for case in cases),
     )
 
 
@@ -91,8 +95,8 @@ def _items(cases: list[Case]) -> list[str]:
     return [name if len(found[name]) == 1 else f"{place}::{name}" for name, place in zip(names, places, strict=True)]
 
 
-class _Parser:
-    """Expat, with no handler for text, so captured output is never held; and with no entities."""
+class Parser:
+    """Expat, which holds no captured output and expands no entities."""
 
     def __init__(self, file: ResultFile) -> None:
         self.file = file
@@ -101,9 +105,10 @@ class _Parser:
         self.in_suite: dict[tuple[str | None, ...], Case] = {}
         self.open: list[tuple[str, Case | None]] = [("", None)]
 
-    def parse(self) -> list[Case]:
+    def parse(self, on_text: Callable[[str], None] | None = None) -> list[Case]:
         parser = expat.ParserCreate("utf-8" if self.file.is_utf16 else None)
-        parser.StartElementHandler, parser.EndElementHandler = self._start, lambda _: self.open.pop()
+        parser.StartElementHandler, parser.EndElementHandler = self.start, lambda _: self.open.pop()
+        parser.CharacterDataHandler = on_text
         parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse
         try:
             with self.file.open() as stream:
@@ -120,7 +125,7 @@ class _Parser:
     def _refuse(self, *_: object) -> None:
         raise self.file.error("it declares XML entities or defaults, which are never expanded. Remove its DOCTYPE.")
 
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
         limits.check(len(self.open), limits.XML_DEPTH, "nested XML elements", self.file.shown)
         (suite, parent), tag, case = self.open[-1], tag.rpartition(":")[2], None
         self.by_pytest |= (tag, attributes.get("name")) in (("testsuites", "pytest tests"), ("testsuite", "pytest"))
@@ -131,7 +136,7 @@ class _Parser:
         elif tag == "testcase":
             case = self._case(suite, attributes)
         elif parent and tag not in parent.children:
-            parent.children += [tag] * (tag in ("failure", "error", "skipped", "flakyFailure", "flakyError"))
+            parent.children += [tag] * (tag in OUTCOMES)
         self.open.append((suite, case))
 
     def _case(self, suite: str, attributes: dict[str, str]) -> Case:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -59,7 +60,7 @@ def read(file: ResultFile, request: Request) -> Part:
     run = _run(file.path.parent, named["time"]) if named and named["time"] else {}
     task = named["task"] if named else None
     filters = _filters(file, request)
-    order = sorted(filters, key=lambda name: (name != "none", not name.startswith("strict"), name))
+    order = sorted(filters, key=precedence)
     first = filters[order[0]]
     found = first.labels()
     metrics: dict[str, Scores | str] = {}
@@ -108,15 +109,25 @@ def _harness_name(file: ResultFile) -> re.Match[str] | None:
     return named if named and (named["time"] or any(kin)) else None
 
 
-def _filters(file: ResultFile, request: Request) -> dict[str, Attempts]:
+def precedence(name: str) -> tuple[bool, bool, str]:
+    """The first filter in this order gives the rows, and the default metric."""
+    return name != "none", not name.startswith("strict"), name
+
+
+def filtered(file: ResultFile) -> Iterator[tuple[str, dict[str, Any]]]:
     """Before November 2024 rows did not name their filter, so a document's second row is `filter2`."""
-    filters: dict[str, Attempts] = defaultdict(lambda: Attempts(file.shown))
     seen: Counter[object] = Counter()
     for row in file.records():
         name = row.get("filter")
         if name is None:
             seen[row["doc_id"]] += 1
             name = "none" if seen[row["doc_id"]] == 1 else f"filter{min(seen[row['doc_id']], 100)}"
+        yield str(name), row
+
+
+def _filters(file: ResultFile, request: Request) -> dict[str, Attempts]:
+    filters: dict[str, Attempts] = defaultdict(lambda: Attempts(file.shown))
+    for name, row in filtered(file):
         listed = row.get("metrics")
         if isinstance(listed, list):
             scored = {metric: row.get(metric) for metric in listed if not isinstance(row.get(metric), list | dict)}
@@ -126,7 +137,7 @@ def _filters(file: ResultFile, request: Request) -> dict[str, Attempts]:
         for column in request.columns:
             if column not in (ARM, TASK, ITEM, CONTENT):
                 named[column] = (row.get("doc") or {}).get(column)
-        filters[str(name)].add(named, scored)
+        filters[name].add(named, scored)
         if len(filters) > 100:
             raise file.error("it has more than the limit of 100 filters. Use the file as lm-eval wrote it.")
     return filters

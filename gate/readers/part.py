@@ -68,6 +68,7 @@ class Part(Struct, frozen=True, kw_only=True):
     run: what the file says of the run that wrote it.
     rows: the file's record behind each row, where they are not one and the same.
     ids_are_text: item ids were made from inputs.
+    text_labels: the other labels that hold an input or an output.
     """
 
     metrics: Mapping[str, Scores | str]
@@ -84,6 +85,7 @@ class Part(Struct, frozen=True, kw_only=True):
     run: Run = Run()
     rows: NDArray[np.integer] | None = None
     ids_are_text: bool = False
+    text_labels: frozenset[str] = frozenset()
 
     @property
     def size(self) -> int:

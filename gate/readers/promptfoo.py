@@ -29,19 +29,23 @@ def _is_row(row: object) -> bool:
     return SUCCESS in row and isinstance(row.get("prompt"), dict) and bool(row.keys() & {"vars", "testCase"})
 
 
-def _rows(file: ResultFile) -> Iterator[dict[str, Any]]:
+def rows_in(file: ResultFile) -> Iterator[dict[str, Any]]:
     if "results" not in file.document:
         return file.records()
     return file.each(*_PATHS[isinstance(file.document["results"], list)])
 
 
+def variables_of(row: dict[str, Any]) -> dict[str, Any]:
+    given = (row.get("testCase") or {}).get("vars") or row.get("vars") or {}
+    return {name: value for name, value in given.items() if not _SET_AT_RUN_TIME.fullmatch(name)}
+
+
 def read(file: ResultFile, request: Request) -> Part:
     attempts, columns, tests, unchecked = Attempts(file.shown), [], [], 0
     judges: set[str] = set()
-    for row in _rows(file):
+    for row in rows_in(file):
         test = row.get("testCase") or {}
-        given = test.get("vars") or row.get("vars") or {}
-        variables = {name: value for name, value in given.items() if not _SET_AT_RUN_TIME.fullmatch(name)}
+        variables = variables_of(row)
         description = test.get("description") or row.get("description")
         words = " ".join(labels.text(description or ", ".join(map(labels.text, variables.values())))[:200].split())
         item = f"{words[:60]} ({labels.digest(description, variables)[:10]})".lstrip()

@@ -29,7 +29,7 @@ ALIASES |= {"swe-bench": "swebench", "vla-on-a-budget": "lerobot"}
 
 
 class Reader(Protocol):
-    """A module or object for one format."""
+    """A module or object for one format. It may also offer `texts`, which `gate.readers.texts` describes."""
 
     def recognises(self, file: ResultFile) -> bool: ...
 
@@ -41,9 +41,13 @@ def read_file(source: Source, request: Request, others: Sequence[Source]) -> tup
     with explaining(source.shown, request.adapter or "result"):
         file = ResultFile(source, others)
         _refuse_hollow(file)
-        name, reader = _named(request.adapter) if request.adapter and request.adapter != "auto" else _recognised(file)
+        name, reader = reader_of(file, request)
     with explaining(source.shown, name):
         return name, reader.read(file, request)
+
+
+def reader_of(file: ResultFile, request: Request) -> tuple[str, Reader]:
+    return _named(request.adapter) if request.adapter and request.adapter != "auto" else _recognised(file)
 
 
 def recognise(path: Path) -> str | None:

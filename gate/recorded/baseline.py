@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from gate import wording
 from gate.items import ARM, Items, Labels, labels
+from gate.items.veil import veiled
 from gate.recorded.covered import Covered
 from gate.recorded.lineage import Grid, Past, identified, measured_alike, once_each
-from gate.recorded.recording import rounded, veiled
+from gate.recorded.recording import rounded
 
 MOST_POOLED = 10
 """Five runs give most of the gain."""

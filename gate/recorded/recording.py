@@ -19,6 +19,7 @@ from gate.errors import GateError
 from gate.items import ARM, ITEM, POSITION, TASK, Items, Run, Scores
 from gate.items.lookup import Table
 from gate.items.metric import Metric
+from gate.items.veil import veiled
 
 FORMAT = 1
 MOST_ROWS = 1_000_000
@@ -111,7 +112,7 @@ def roster_of(items: Items, rows: np.ndarray) -> tuple[Roster, np.ndarray]:
     if len(rows) > MOST_ROWS:
         raise GateError(f"a recorded arm holds at most {MOST_ROWS:,} rows. Record the results as several suites.")
     identified = ITEM in items.labels and items.labels[ITEM].codes[rows].min() >= 0
-    plain = {TASK, POSITION} if items.ids_are_text else {TASK, POSITION, ITEM}
+    plain = {name for name in (TASK, POSITION, ITEM) if not items.is_text(name)}
     columns = {}
     for name in sorted(items.labels.keys() - ({ARM, POSITION} if identified else {ARM})):
         codes, names = items.labels[name].codes[rows].tolist(), items.labels[name].names
@@ -126,10 +127,6 @@ def roster_of(items: Items, rows: np.ndarray) -> tuple[Roster, np.ndarray]:
     labels = {name: [column[row] for row in order] for name, column in columns.items()}
     hashed = tuple(name for name in labels if name not in plain)
     return Roster(format=FORMAT, rows=len(rows), labels=labels, hashed=hashed), rows[order]
-
-
-def veiled(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:DIGITS]
 
 
 def digest_of(data: bytes) -> str:

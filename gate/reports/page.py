@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from gate.reports.axis import Plot
+from gate.wording import shortened
 
 Tone = Literal["pass", "fail", "inconclusive", "not-comparable", "error", "neutral"]
 """What a finding does to the verdict; `neutral` is nothing."""
@@ -88,5 +89,4 @@ def table(columns: tuple[str, ...], rows: list[Row]) -> tuple[tuple[str, ...], t
 
 
 def clip(text: str, most: int = NAME) -> str:
-    """Both ends of a long text, since paths and test names differ at the end."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+    return shortened(text, most)

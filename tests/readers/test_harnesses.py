@@ -167,7 +167,7 @@ def test_inspect_values_epochs_and_unscored_samples(load, save):
 
 
 def test_inspect_refuses_a_value_that_it_would_call_zero(load, save):
-    with pytest.raises(GateError, match="item 2, 's': 'maybe' is neither"):
+    with pytest.raises(GateError, match="record 2, 's': 'maybe' is neither"):
         load(save("log.json", header() | {"samples": [sample(1, "C"), sample(2, "maybe")]}))
 
 

@@ -29,7 +29,7 @@ def recognises(file: ResultFile) -> bool:
 def has_results(file: ResultFile) -> bool:
     """Whether the header alone shows a table of results."""
     try:
-        header = _grid(file).header if recognises(file) else []
+        header = grid_of(file).header if recognises(file) else []
     except (GateError, ValueError):
         return False
     return any(columns.role(name) in (SUCCESS, SUCCESSES, SCORE, ARM) for name in header)
@@ -39,15 +39,15 @@ def read(file: ResultFile, request: Request) -> Part:
     if not file.is_json and file.path.suffix.lower() in (".json", ".jsonl") and not has_results(file):
         raise file.error("it does not start with { or [. Remove the text above the JSON, such as a log line.")
     stated = request.adapter or request.map or request.named_metrics
-    if file.is_json and not stated and not any(map(columns.is_listed, _grid(file).header)):
+    if file.is_json and not stated and not any(map(columns.is_listed, grid_of(file).header)):
         raise file.error(
             "no per-item results were recognised in it, since no key has a listed name. If each of its records is"
             " one item, name the key to judge with --metric."
         )
-    return interpret(_grid(file), request, alone=file.alone)
+    return interpret(grid_of(file), request, alone=file.alone)
 
 
-def _grid(file: ResultFile) -> Grid:
+def grid_of(file: ResultFile) -> Grid:
     if "grid" not in file.kept:
         if file.head.startswith(b"PAR1"):
             from gate.formats import parquet

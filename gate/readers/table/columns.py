@@ -9,6 +9,7 @@ from gate.errors import GateError, unknown
 from gate.formats import scores
 from gate.formats.grid import Grid
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
+from gate.items.veil import is_phrase, is_sentence
 from gate.readers import known
 from gate.readers.known import SCORE, plain
 from gate.readers.part import FILE, SUCCESS, Request
@@ -51,6 +52,11 @@ def role(name: str) -> str | None:
     if spelled := _ROLES.get(plain(name)):
         return spelled
     return SCORE if plain(name) in VALUES or (known.meaning(name) and not known.is_companion(name)) else None
+
+
+def names_text(name: str) -> bool:
+    """Whether this is a listed name of an input, an output or an error."""
+    return role(name) in (INPUT, OUTPUT, ERROR)
 
 
 def is_listed(name: str) -> bool:
@@ -207,6 +213,10 @@ class Columns:
             return listed in (INPUT, OUTPUT, ERROR) and self.of[index] is not None
         return bool(self.names[index]) and not self.is_key(index) and not self.is_numeric(index)
 
+    def holds_text(self, index: int) -> bool:
+        """Even under the name of an id or a task, a sentence is an input."""
+        return self.may_be_input(index) or any(map(is_sentence, self._cells[index]))
+
     def preview(self, read: Mapping[int, Labels]) -> list[Preview]:
         """`read` has whole columns, where the first rows would show just one arm. No input or phrase is shown."""
         found = []
@@ -217,8 +227,8 @@ class Columns:
             values = ", ".join(cell if len(cell) <= 16 else f"{cell[:15]}…" for cell in cells[:3]) + ", ..." * (
                 len(cells) > 3
             )
-            phrases = any(len(cell) > 24 or " " in cell for cell in cells)
-            if self.may_be_input(index) and (phrases or self.names[index] in _ROLES):
+            phrases = any(map(is_phrase, cells))
+            if self.holds_text(index) and (phrases or self.names[index] in _ROLES):
                 values = "(text)"
             read_as = self.of[index] or "?"
             if known.is_companion(self.title(index)):

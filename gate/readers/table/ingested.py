@@ -26,9 +26,10 @@ LOWER = " (lower is better)"
 _QUOTED = re.compile(r"[\s=+\-@'#]")
 
 
-class Stored(msgspec.Struct, frozen=True):
+class Stored(msgspec.Struct, frozen=True, omit_defaults=True):
     metrics: list[Metric]
     ids_are_text: bool
+    text_labels: tuple[str, ...] = ()
 
 
 def check_target(path: Path, inputs: Iterable[Path]) -> None:
@@ -49,7 +50,8 @@ def check_target(path: Path, inputs: Iterable[Path]) -> None:
 def write(items: Items, path: Path) -> None:
     """Labels, the meanings, the version, then the metrics. The suffix of `path` chooses Parquet or CSV."""
     size = len(next(iter(items.metrics.values())))
-    stored = msgspec.json.encode(Stored(list(map(items.meaning, items.metrics)), items.ids_are_text)).decode()
+    meanings = list(map(items.meaning, items.metrics))
+    stored = msgspec.json.encode(Stored(meanings, items.ids_are_text, tuple(sorted(items.text_labels)))).decode()
     texts = {
         **items.labels,
         MEANINGS + stored: labels.constant(None, size),
@@ -121,5 +123,6 @@ def read(grid: Grid, request: Request) -> Part:
         labels={name: labels.rename(column, lambda cell: cell.removeprefix("'")) for name, column in texts.items()},
         meanings={meaning.name: meaning for meaning in stored.metrics},
         ids_are_text=stored.ids_are_text,
+        text_labels=frozenset(stored.text_labels),
         merges="rows",
     )

@@ -15,7 +15,7 @@ from gate.readers import known
 from gate.readers.part import DEFAULT, FILE, Part, Scores
 from gate.readers.question import Point
 from gate.readers.table import stacked, totals
-from gate.readers.table.columns import ERROR, METRIC, NAMES, REPEAT, SEED, SUITE, UNIT, Columns
+from gate.readers.table.columns import ERROR, METRIC, NAMES, REPEAT, SEED, SUITE, UNIT, Columns, names_text
 from gate.readers.table.identity import Identity
 from gate.wording import count
 
@@ -77,8 +77,20 @@ class Rows:
             notes=tuple(self.notes),
             merges="rows",
             rows=rows,
-            ids_are_text=item is not None and self.found.may_be_input(item),
+            ids_are_text=item is not None and self.found.holds_text(item),
+            text_labels=self._text_labels(),
         )
+
+    def _text_labels(self) -> frozenset[str]:
+        """An arm may be named by its prompt, which is under test and no item's text."""
+        item, header = self.named.get(ITEM), self.grid.header
+        columns = {
+            name: i for name, i in (self.named | self.asked).items() if i is not None and name not in (ARM, ITEM)
+        }
+        found = {
+            name for name, i in columns.items() if names_text(header[i]) or (i == item and self.found.holds_text(i))
+        }
+        return frozenset(found | {TASK} if SUITE in found else found)
 
     def _fetch(self, wanted: Collection[int]) -> Mapping[int, Labels]:
         """Most tables are settled by their names, so the columns that could raise a doubt are read on demand."""
@@ -178,9 +190,11 @@ class Rows:
             for code in labels.used(column):
                 name = column.names[code]
                 if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
+                    secret = role == TASK and names_text(self.grid.header[index])
+                    both = "this cell and an earlier one" if secret else f"'{name}' and '{other}'"
                     raise GateError(
-                        f"{self.placer(index)(int((column.codes == code).argmax()))}: '{name}' and"
-                        f" '{other}' differ only in letter case or a full stop. Spell each {role} one way."
+                        f"{self.placer(index)(int((column.codes == code).argmax()))}: {both}"
+                        f" differ only in letter case or a full stop. Spell each {role} one way."
                     )
         return column
 
