@@ -47,6 +47,7 @@ def compare(results: Any, *, out: Place | None = None, **options: Any) -> Verdic
     results: a path or glob, a list of them, a data frame, or a mapping from arm names to paths or to data frames.
     options: the flags of `suregate compare`, with underscores.
     """
+    _withdraw(out)
     patterns = _patterns(results)
     return _answer(ask.to_compare(patterns or (), _plain(options), frames=results if patterns is None else None), out)
 
@@ -56,6 +57,7 @@ def run(gate: str | None = None, *, out: Place | None = None, **options: Any) ->
 
     options: the flags of `suregate run`, with underscores.
     """
+    _withdraw(out, diagnostic=bool(options.get("diagnostic")))
     return _answer(ask.to_run(_plain({"gate": gate, **options})), out)
 
 
@@ -109,6 +111,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return tuple(map(_plain, value))
     return os.fspath(value) if isinstance(value, os.PathLike) else value.item() if hasattr(value, "item") else value
+
+
+def _withdraw(out: Place | None, *, diagnostic: bool = False) -> None:
+    if out is not None:
+        from gate.output import withdraw
+
+        withdraw(Path(out), diagnostic=diagnostic)
 
 
 def _answer(asked: ask.Ask, out: Place | None) -> Verdict:

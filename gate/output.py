@@ -3,7 +3,9 @@
 import platform
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -11,16 +13,21 @@ from pathlib import Path
 import msgspec
 
 from gate.errors import GateError
-from gate.files import write_together
+from gate.files import write_together, write_whole
 from gate.git import digests
 from gate.git.repository import CannotTell
 from gate.git.workspace import Workspace
+from gate.paths import is_inside
 from gate.reports import record
 from gate.rulings import Ruling
-from gate.verdict import Verdict
+from gate.verdict import Outcome, Verdict
 
 FORMAT = 1
 FILENAME = "manifest.json"
+VERDICT, DIAGNOSTIC, SUPERSEDED, PAGE = "verdict.json", "diagnostic.json", "superseded.json", "report.html"
+PATIENCE = 20
+"""The seconds for which a run waits for another to finish writing."""
+_GENERATOR = b'<meta name="generator" content="suregate report">'
 _LIBRARIES = ("numpy", "scipy", "duckdb")
 
 
@@ -33,21 +40,123 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """None, like `commit`, where there is no repository to ask."""
     versions: dict[str, str]
     inputs: dict[str, str]
+    reports: dict[str, str] = {}
+    """The digests of the reports that were stored with the verdict, by which the next run knows them."""
+
+
+class _Listed(msgspec.Struct):
+    reports: dict[str, str] = {}
+
+
+class _Earlier(msgspec.Struct):
+    """What tells a verdict of any release from a user's own file."""
+
+    format: int
+    verdict: Outcome
+    exit_code: int
+    looks: list[object] = []
+
+
+def withdraw(out: Path, *, diagnostic: bool = False) -> None:
+    """Before a run begins, so that one that ends in an error, or is killed, leaves no earlier verdict on show."""
+    if out.is_dir():
+        with _alone(out):
+            _withdraw(out, diagnostic=diagnostic)
 
 
 def store(verdict: Verdict, ruling: Ruling, out: Path, workspace: Workspace) -> None:
     """All the files or none. A diagnostic replaces nothing that stands beside a verdict."""
-    files: dict[str, str | bytes] = {
-        "diagnostic.json" if verdict.diagnostic else "verdict.json": record.render(verdict)
-    }
-    if not (verdict.diagnostic and (out / "verdict.json").exists()):
-        _require_ours(out / FILENAME)
-        read = {**ruling.rules, **{name: given for ran in ruling.gates for name, given in ran.inputs.items()}}
-        paths = [given for given in read.values() if isinstance(given, Path)]
-        digests.in_threads(_digest, paths)
-        inputs = {name: _digest(given) for name, given in read.items()}
-        files |= {FILENAME: _manifest(workspace, verdict.command, inputs, paths), **_reports(ruling)}
-    write_together({out / name: content for name, content in files.items()})
+    name = DIAGNOSTIC if verdict.diagnostic else VERDICT
+    files: dict[str, str | bytes] = {name: record.render(verdict)}
+    read = {**ruling.rules, **{name: given for ran in ruling.gates for name, given in ran.inputs.items()}}
+    paths = [given for given in read.values() if isinstance(given, Path)]
+    digests.in_threads(_digest, paths)
+    reports = _reports(ruling)
+    manifest = _manifest(workspace, verdict.command, {name: _digest(one) for name, one in read.items()}, paths, reports)
+    out.mkdir(parents=True, exist_ok=True)
+    with _alone(out):
+        _withdraw(out, diagnostic=verdict.diagnostic)
+        if (out / name).exists() and (out / name).stat().st_size:
+            raise _not_ours(out / name)
+        if not (verdict.diagnostic and (out / VERDICT).exists()):
+            earlier = _earlier_reports(out)
+            # Reports that lie among the evidence may be evidence themselves.
+            if not any(path.resolve().is_relative_to(out.resolve()) for path in paths):
+                for path in earlier:
+                    path.unlink()
+            files |= {FILENAME: manifest, **reports}
+        write_together({out / name: content for name, content in files.items()})
+        if verdict.looks and _earlier(out / SUPERSEDED):
+            (out / SUPERSEDED).unlink()
+
+
+def store_error(verdict: Verdict, out: Path) -> None:
+    """For the action, whose folder may be all that a later workflow sees of the run."""
+    out.mkdir(parents=True, exist_ok=True)
+    with _alone(out):
+        _withdraw(out, diagnostic=False)
+        # Beside an earlier run's manifest, this verdict would seem to be that run's.
+        if not ((out / VERDICT).exists() or (out / FILENAME).exists()):
+            write_whole(out / VERDICT, record.render(verdict))
+
+
+def _withdraw(out: Path, *, diagnostic: bool) -> None:
+    if _earlier(out / DIAGNOSTIC):
+        (out / DIAGNOSTIC).unlink()
+    if diagnostic:
+        return
+    if earlier := _earlier(out / VERDICT):
+        if earlier.looks:
+            # It may be the only record that a test split is spent.
+            (out / VERDICT).replace(out / SUPERSEDED)
+        else:
+            (out / VERDICT).unlink()
+    if (out / PAGE).is_file() and _GENERATOR in (out / PAGE).read_bytes()[:500]:
+        (out / PAGE).unlink()
+
+
+def _earlier(path: Path) -> _Earlier | None:
+    try:
+        return msgspec.json.decode(path.read_bytes().decode("utf-8-sig"), type=_Earlier) if path.is_file() else None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def _earlier_reports(out: Path) -> list[Path]:
+    """Those that are still as suregate wrote them. Models and training runs have a manifest.json too."""
+    path = out / FILENAME
+    if not path.exists():
+        return []
+    if b'"suregate":' not in (data := path.read_bytes()):
+        raise _not_ours(path)
+    try:
+        listed = msgspec.json.decode(data, type=_Listed).reports
+    except msgspec.DecodeError:
+        return []
+    inside = {out / name: digest for name, digest in listed.items() if is_inside(out / name, out.resolve())}
+    return [report for report, digest in inside.items() if report.is_file() and _digest(report.read_bytes()) == digest]
+
+
+def _not_ours(path: Path) -> GateError:
+    return GateError(f"{path} is not suregate's, and would be overwritten. Choose another folder for --out.")
+
+
+@contextmanager
+def _alone(out: Path) -> Iterator[None]:
+    """One run at a time changes the folder. Making a folder is the one lock that every file system has."""
+    lock, deadline = out / ".suregate.lock", time.monotonic() + PATIENCE
+    while True:
+        try:
+            lock.mkdir()
+            break
+        except FileExistsError:
+            if time.monotonic() > deadline:
+                raise GateError(f"another run is writing to {out}. If none is, remove {lock}.") from None
+            time.sleep(0.01)
+    try:
+        yield
+    finally:
+        lock.rmdir()
 
 
 def _digest(given: Path | bytes) -> str:
@@ -65,7 +174,11 @@ def _reports(ruling: Ruling) -> dict[str, bytes]:
 
 
 def _manifest(
-    workspace: Workspace, command: Sequence[str], inputs: Mapping[str, str], results: Iterable[Path]
+    workspace: Workspace,
+    command: Sequence[str],
+    inputs: Mapping[str, str],
+    results: Iterable[Path],
+    reports: Mapping[str, bytes],
 ) -> bytes:
     try:
         commit, dirty = workspace.tree.commit, bool(workspace.dirt(results))
@@ -80,11 +193,6 @@ def _manifest(
         dirty=dirty,
         versions={"suregate": version("suregate"), "python": platform.python_version(), **used},
         inputs=dict(sorted(inputs.items())),
+        reports={name: _digest(data) for name, data in reports.items()},
     )
     return msgspec.json.format(msgspec.json.encode(manifest), indent=2) + b"\n"
-
-
-def _require_ours(path: Path) -> None:
-    """Models and training runs have a manifest.json too."""
-    if path.exists() and b'"suregate":' not in path.read_bytes():
-        raise GateError(f"{path} is not suregate's, and would be overwritten. Choose another folder for --out.")

@@ -5,9 +5,10 @@ import click
 
 from gate.cli.answer import answer
 from gate.cli.options import compare_flags, format_flag, out_flag
+from gate.cli.storing import Storing
 
 
-@click.command("compare")
+@click.command("compare", cls=Storing)
 @click.argument("results", nargs=-1, required=True, type=click.Path(readable=False))
 @format_flag
 @out_flag

@@ -5,10 +5,11 @@ import click
 
 from gate.cli.answer import answer
 from gate.cli.options import flags, format_flag, out_flag
+from gate.cli.storing import Storing
 from gate.spec.options import RUN
 
 
-@click.command("run")
+@click.command("run", cls=Storing)
 @click.argument("gate", required=False)
 @flags(RUN)
 @format_flag
