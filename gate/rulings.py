@@ -116,6 +116,12 @@ def _edited(session: Session, both: "Versions", base: "Rules", run: RunFile) -> 
             raise deciding
         why = f"the base's gate file cannot judge this change. A maintainer accepts its edit with the label `{label}`."
         deciding = _refusal(f"{why} The cause: {deciding}", ask.options.gate)
+    if not accepted and deciding.file:
+        from gate.proofs import loosening
+
+        *others, last = deciding.gates
+        held = replace(last, judged=loosening.hold(last.judged, base, both.new, label))
+        deciding = replace(deciding, gates=(*others, held))
     then, now = (error_verdict(str(one)) if isinstance(one, GateError) else one.verdict(ask) for one in (old, new))
     edit = GateEdit(
         path=base.name,
