@@ -22,6 +22,7 @@ class Context(Struct, frozen=True, kw_only=True):
     out: Path | None = None
     change: Change | None = None
     push: Push | None = None
+    default_branch: str | None = None
 
 
 class Session(Struct, frozen=True):
@@ -59,7 +60,9 @@ class Session(Struct, frozen=True):
 
 @contextmanager
 def opened(ask: Ask, context: Context) -> Iterator[Session]:
-    workspace = Workspace(context.root, out=context.out, change=context.change, push=context.push)
+    workspace = Workspace(
+        context.root, out=context.out, change=context.change, push=context.push, default_branch=context.default_branch
+    )
     if context.out:
         workspace.start()
     with ExitStack() as cleanup:

@@ -89,7 +89,13 @@ class Repository:
     def head(self) -> str:
         if commit := self.commit("HEAD"):
             return commit
-        raise CannotTell("the repository has no commit yet. Commit first.")
+        if self.unborn:
+            raise CannotTell("the repository has no commit yet. Commit first.")
+        raise CannotTell(f"git cannot read the commit that is checked out. {WHOLE_CLONE}")
+
+    @cached_property
+    def unborn(self) -> bool:
+        return not self.git("rev-parse", "--quiet", "--verify", "HEAD", exits=(0, 1))
 
     @cached_property
     def shallow(self) -> bool:
@@ -102,6 +108,10 @@ class Repository:
 
     def fork_point(self, one: str, other: str) -> str | None:
         return self.git("merge-base", one, other, exits=(0, 1)).decode().strip() or None
+
+    def holds(self, newer: str, older: str) -> bool:
+        """Whether this clone shows `older` to be `newer` or an ancestor of it."""
+        return bool(self.commit(newer) and self.commit(older)) and self.fork_point(newer, older) == older
 
     def _files(self, commit: str, *names: str) -> dict[str, str]:
         """The blob of each file at a commit, in or under `names`."""

@@ -9,9 +9,11 @@ from pathlib import Path, PurePosixPath
 from gate.git import base, log, tree
 from gate.git.change import Change, Push
 from gate.git.repository import FULL_HISTORY, CannotTell, Repository
+from gate.paths import top
 
-OUTPUTS = frozenset(
-    {"verdict", "diagnostic", "manifest", "report", "summary", "junit", "metrics", "curves", "comparison", "bootstrap"}
+OUTPUTS = (
+    *("verdict", "superseded", "diagnostic", "manifest", "report", "summary", "junit"),
+    *("metrics", "curves", "comparison", "bootstrap"),
 )
 
 
@@ -19,9 +21,15 @@ class Workspace:
     """Each property raises CannotTell, with the fix, where git has no answer."""
 
     def __init__(
-        self, root: Path, *, out: Path | None = None, change: Change | None = None, push: Push | None = None
+        self,
+        root: Path,
+        *,
+        out: Path | None = None,
+        change: Change | None = None,
+        push: Push | None = None,
+        default_branch: str | None = None,
     ) -> None:
-        self.root, self.out, self.change, self.push = root, out, change, push
+        self.root, self.out, self.change, self.push, self.default_branch = root, out, change, push, default_branch
         self._versions: dict[tuple[str, ...], list[log.Version]] = {}
 
     @cached_property
@@ -43,11 +51,22 @@ class Workspace:
         with suppress(CannotTell):
             _ = self.tree
 
-    @property
+    @cached_property
     def has_history(self) -> bool:
-        with suppress(CannotTell):
-            return bool(self.repository.head)
+        """False only where there is none. One that git cannot read raises, so that no proof is dropped."""
+        if (top(self.root) / ".git").exists():
+            return not self.repository.unborn and bool(self.repository.head)
+        real = self.root.resolve()
+        if self.change and any((folder / ".github/workflows").is_dir() for folder in (real, *real.parents)):
+            raise CannotTell(
+                "this checkout is no git repository, so what the change edits cannot be seen. Install git before "
+                "actions/checkout, which otherwise downloads only the files."
+            )
         return False
+
+    @cached_property
+    def default_tip(self) -> str | None:
+        return base.default_tip(self.repository, self.default_branch)
 
     def labelled(self, label: str) -> bool:
         """GitHub's labels ignore letter case."""
@@ -59,7 +78,8 @@ class Workspace:
             if self.change:
                 return self.base.commit
             before = self.push.before if self.push and self.push.after == self.repository.head else None
-            return base.outside_a_change(self.repository, edited=bool(self.tree.changed), before=before)
+            edited = not all(map(self.is_output, self.tree.changed))
+            return base.outside_a_change(self.repository, self.default_tip, edited=edited, before=before)
         if commit := self.repository.commit(ref) or self.repository.commit(f"refs/remotes/origin/{ref}"):
             return commit
         raise CannotTell(f"this clone has no commit '{ref}'. Check the name. {FULL_HISTORY}")

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing
+from gate.git.repository import CannotTell
 from gate.items import ARM, Items
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
@@ -22,14 +22,14 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     """Without result files to read, any change to a baseline's file is an edit."""
     workspace, results, label = subject.workspace, subject.loaded.results, subject.policy.label
     files = {arm: paths for arm, paths in subject.baselines.items() if not results or arm not in results.commits}
-    if not files:
+    if not files or not workspace.has_history:
         return judged
     try:
         fork = workspace.base.fork
-    except NotComparable as refusal:
-        tracked = workspace.has_history and workspace.tracked(paths_of(files), workspace.repository.head)
-        note = f"Whether this change edits the baseline was not checked: {refusal}"
-        return replace(judged, notes=(*judged.notes, note)) if tracked else judged
+    except CannotTell as refusal:
+        if workspace.tracked(paths_of(files), workspace.repository.head):
+            raise NotComparable(f"a change may not edit its tracked baseline, but {refusal}") from refusal
+        return judged
     changed = workspace.changed_since(fork)
     edited = [arm for arm, paths in files.items() if workspace.tracked(paths, fork) & changed]
     if results:

@@ -1,7 +1,10 @@
-"""A job may check out the base and download the change's results, but the base's own say nothing of the change."""
+"""The checkout is of this very change, and git can read it."""
+
+from contextlib import suppress
 
 from gate.errors import NotComparable, listing
 from gate.git import base
+from gate.git.repository import CannotTell
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.results import paths_of
@@ -10,8 +13,14 @@ NAME = "checkout"
 
 
 def prove(subject: Subject, judged: Judged) -> Judged:
+    """A job may check out the base and download the change's results, but the base's own say nothing of the change."""
     workspace, change = subject.workspace, subject.workspace.change
-    if not (change and subject.candidates and workspace.has_history and base.left_out(workspace.repository, change)):
+    if not (change and workspace.has_history):
+        return judged
+    # A stale merge is refused here. A base that is only missing is refused by the proofs that need it.
+    with suppress(CannotTell):
+        _ = workspace.base
+    if not (subject.candidates and base.left_out(workspace.repository, change)):
         return judged
     head = workspace.repository.head
     if held := workspace.held_by(head, paths_of(subject.candidates)):

@@ -134,7 +134,8 @@ def test_no_git_program(clean, refused, monkeypatch):
     monkeypatch.setenv("PATH", str(clean.root))
     refused(clean.run(), "clean-tree", "Install git")
     clean.write(clean.gate())
-    assert clean.run().verdict == "pass"
+    assert "Install git" in clean.run().reason, "a deleted objection of the review would go unseen"
+    assert clean.compare("results.csv", min_lower_bound=0.5).verdict == "pass"
 
 
 def test_a_diagnostic_skips_provenance_and_writes_no_verdict(clean):

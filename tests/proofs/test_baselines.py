@@ -109,15 +109,16 @@ def test_a_first_baseline_needs_no_label(project):
     assert project.compare("eval/*.csv", change=project.pull_request(), baseline="production").verdict == "pass"
 
 
-def test_compare_says_when_it_cannot_see_the_base(project):
-    project.commit({"a.csv": project.results(50), "b.csv": project.results(90)})
+def test_a_shallow_clone_cannot_vouch_for_a_tracked_baseline(project, refused):
+    project.commit({"a.csv": project.results(50)})
     project.branch()
     project.commit()
     change = project.pull_request()
     project.branch("merged")
-    verdict = project.clone("--depth=1").compare("*.csv", change=change, baseline="a")
-    assert verdict.verdict == "pass"
-    assert any("fetch-depth" in note for note in verdict.notes)
+    clone = project.clone("--depth=1")
+    clone.write({"b.csv": project.results(90), "c.csv": project.results(50)})
+    refused(clone.compare("a.csv", "b.csv", change=change, baseline="a"), "baseline", "fetch-depth")
+    assert clone.compare("b.csv", "c.csv", change=change, baseline="c").verdict == "pass"
 
 
 @pytest.fixture

@@ -56,13 +56,54 @@ def test_any_checkout_that_holds_the_change_is_judged(project, floor, starts_on_
         project.commit()
 
 
-def test_a_change_that_leaves_tracked_results_alone_is_told_of_covers(project, floor):
-    assert not any("`covers`" in note for note in floor(project, project.pull_request()).notes)
+def test_tracked_results_that_a_change_leaves_alone_give_no_pass(project, floor):
     project.branch("code", "main")
     project.commit({"model.py": ""})
-    verdict = floor(project, project.pull_request(branch="code"))
-    assert verdict.verdict == "pass"
-    assert any("`covers`" in note for note in verdict.notes)
+    held(floor(project, project.pull_request(branch="code")), "eval/a.csv", "covers: ")
+
+
+@pytest.fixture
+def arms(project):
+    """A candidate in two shards, which beats a tracked baseline."""
+    files = {"new/good.csv": unnamed(99, 100), "new/bad.csv": unnamed(60, 100), "old.csv": unnamed(50, 100)}
+    project.commit(files | {"src/model.py": ""})
+    project.branch()
+
+    def judge(edit, *labels, **options):
+        project.commit(edit)
+        change = project.pull_request(*labels)
+        return project.compare("new=new/*.csv", "old.csv", change=change, baseline="old", **options)
+
+    return judge
+
+
+@pytest.mark.parametrize("edit", [{"src/model.py": "2"}, {"README.md": ""}, {"new/bad.csv": None}])
+def test_any_baseline_needs_new_results(arms, edit):
+    held(arms(edit))
+
+
+def test_covers_excuses_them_with_any_baseline(arms):
+    assert arms({"README.md": ""}, covers=("src",)).verdict == "pass"
+
+
+def test_covers_excuses_no_selection_of_them(arms):
+    held(arms({"new/bad.csv": None}, covers=("src",)), "selection")
+
+
+def test_a_control_need_not_be_run_again(project):
+    checks = [check("new"), check("random", role="validates")]
+    rules = {".github/gate.yml": {"results": "*.csv", "gates": {"G": {"checks": checks}}}}
+    project.commit(rules | {"new.csv": project.results(60), "random.csv": project.results(50)})
+    project.branch()
+    project.commit({"new.csv": project.results(61)})
+    assert project.run(project.pull_request()).verdict == "pass"
+
+
+def test_a_shallow_clone_cannot_show_that_tracked_results_are_new(project, floor, refused):
+    change = project.pull_request()
+    project.branch("merged")
+    verdict = floor(project.clone("--depth=1"), change)
+    assert verdict.verdict == "not-comparable" and "fetch-depth" in verdict.reason
 
 
 @pytest.mark.parametrize("renamed", [False, True])

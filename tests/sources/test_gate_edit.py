@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gate.errors import GateError
@@ -39,7 +41,7 @@ def test_the_base_decides_until_the_label_accepts_the_edit(topic, labels, expect
 def test_only_the_base_names_the_label(project):
     project.commit(project.gate(change_label="approved") | {"results.csv": project.results(20)})
     project.branch()
-    project.commit(project.gate(WEAK, change_label="docs"))
+    project.commit(project.gate(WEAK, change_label="docs") | {"results.csv": project.results(21)})
     assert project.run(project.pull_request("docs", "gate-change")).verdict == "fail"
     assert project.run(project.pull_request("approved")).verdict == "pass"
 
@@ -75,14 +77,14 @@ def test_a_step_that_rewrites_the_gate_file_changes_nothing(topic):
 def test_a_first_gate_file_is_used_with_a_note(project):
     project.commit({"results.csv": project.results(90)})
     project.branch()
-    project.commit(project.gate())
+    project.commit(project.gate() | {"results.csv": project.results(91)})
     verdict = project.run(project.pull_request())
     assert verdict.verdict == "pass"
     assert any("first gate file" in note for note in verdict.notes)
 
 
 def test_a_renamed_arm_needs_the_label(topic, refused):
-    topic.commit(topic.gate({"arm": "new"}, {"new": "new.csv"}) | {"results.csv": None, "new.csv": topic.results(90)})
+    topic.commit(topic.gate({"arm": "new"}, {"new": "new.csv"}) | {"results.csv": None, "new.csv": topic.results(91)})
     verdict = topic.run(topic.pull_request())
     refused(verdict, "base-rules", "gate-change", "results.csv")
     assert (verdict.gate_edit.base_verdict, verdict.gate_edit.new_verdict) == ("error", "pass")
@@ -92,7 +94,7 @@ def test_a_renamed_arm_needs_the_label(topic, refused):
 def test_a_repair_needs_the_label(project, refused):
     project.commit({GATE: "gates: [", "results.csv": project.results(90)})
     project.branch()
-    project.commit(project.gate())
+    project.commit(project.gate() | {"results.csv": project.results(91)})
     refused(project.run(project.pull_request()), "base-rules", "gate-change")
     assert project.run(project.pull_request("gate-change")).verdict == "pass"
 
@@ -160,6 +162,38 @@ def test_rules_in_a_submodule(project):
     project.branch()
     project.write({"rules/gate.yml": project.gate(WEAK)[GATE]})
     project.git("-C", "rules", "commit", "-am", "Weaken")
-    project.commit()
+    project.commit({"results.csv": project.results(21)})
     verdict = project.run(project.pull_request(), config="rules/gate.yml")
     assert (verdict.verdict, verdict.gate_edit.new_verdict) == ("fail", "pass")
+
+
+@pytest.fixture
+def passing(project):
+    """A branch whose results pass the base's gate."""
+    project.commit(project.gate() | {"results.csv": project.results(90), "src/model.py": ""})
+    project.branch()
+    project.commit({"results.csv": project.results(91)})
+    return project
+
+
+@pytest.mark.parametrize("edit", ["threshold", "covers", "deleted", "broken"])
+def test_a_change_that_passes_may_not_loosen_the_rules_for_the_next(passing, edit):
+    edits = {"threshold": passing.gate(WEAK), "covers": passing.gate(covers=["src"]), "broken": {GATE: "gates: ["}}
+    passing.commit(edits.get(edit, {GATE: None}))
+    verdict = passing.run(passing.pull_request())
+    assert (verdict.verdict, verdict.blocks) == ("inconclusive", True)
+    assert "gate-change" in verdict.reason
+    if edit in ("threshold", "covers"):
+        assert passing.run(passing.pull_request("gate-change")).verdict == "pass"
+
+
+@pytest.mark.parametrize("edit", ["comment", "check", "gate"])
+def test_an_edit_that_only_adds_needs_no_label(passing, edit):
+    rules = passing.gate()[GATE]
+    more = rules["gates"]["G"]["checks"][0] | {"name": "higher", "above": 0.6}
+    if edit == "check":
+        rules["gates"]["G"]["checks"].append(more)
+    elif edit == "gate":
+        rules["gates"]["H"] = {"checks": [more]}
+    passing.commit({GATE: f"# Our gate.\n{json.dumps(rules)}"})
+    assert passing.run(passing.pull_request()).verdict == "pass"
