@@ -17,6 +17,10 @@ inputs:
   comment-key:
     description: "Tells apart the comments of one step. Default is the job's matrix."
     default: "${{ toJSON(matrix) }}"
+  comment-from:
+    description: "On `workflow_run`: only comment, from the verdicts of a fork's run in this folder."
+  scope-only:
+    description: "Judge nothing, and only set the output `evaluate`. `true` or `false`."
   token:
     description: "The token for GitHub's API. Default is the job's own."
     default: "${{ github.token }}"
@@ -128,6 +132,10 @@ outputs:
     description: The verdict's exit code, 0 to 4, whether or not the step fails.
   required-n:
     description: The size per arm of a fresh run that would settle an inconclusive verdict, or empty.
+  evaluate:
+    description: With `scope-only`, `false` if the change needs no evaluation, and otherwise `true`.
+  recorded:
+    description: It is `true` if the step recorded its results on the history branch, and so gave no verdict.
 
 runs:
   using: docker

@@ -14,6 +14,10 @@ inputs:
   comment-key:
     description: "Tells apart the comments of one step. Default is the job's matrix."
     default: "${{ toJSON(matrix) }}"
+  comment-from:
+    description: "On `workflow_run`: only comment, from the verdicts of a fork's run in this folder."
+  scope-only:
+    description: "Judge nothing, and only set the output `evaluate`. `true` or `false`."
   token:
     description: "The token for GitHub's API. Default is the job's own."
     default: "${{ github.token }}"
@@ -128,6 +132,12 @@ outputs:
   required-n:
     description: The size per arm of a fresh run that would settle an inconclusive verdict, or empty.
     value: ${{ steps.gate.outputs.required-n }}
+  evaluate:
+    description: With `scope-only`, `false` if the change needs no evaluation, and otherwise `true`.
+    value: ${{ steps.gate.outputs.evaluate }}
+  recorded:
+    description: It is `true` if the step recorded its results on the history branch, and so gave no verdict.
+    value: ${{ steps.gate.outputs.recorded }}
 
 runs:
   using: composite

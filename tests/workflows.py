@@ -1,12 +1,15 @@
 """A loopback server that behaves as GitHub's REST API is documented to, and a step's files."""
 
+import base64
 import json
+import os
 import re
 import subprocess
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
@@ -20,12 +23,15 @@ class GitHub(ThreadingHTTPServer):
 
     token = "ghs_madeUpForTests"
 
+    request_queue_size = 64
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.host = f"http://127.0.0.1:{self.server_port}"
         self.url = self.next_pages = f"{self.host}/api/v3"
         self.login = "github-actions[bot]"
         self.comments, self.labels, self.requests, self.faults = [], [], [], []
+        self.pull, self.database, self.read_only = {"number": 7}, None, False
 
     def add(self, body, login):
         self.comments.append({"id": 100 + len(self.comments), "body": body, "user": {"login": login}})
@@ -39,6 +45,8 @@ class GitHub(ThreadingHTTPServer):
         self.requests.append((method, urlsplit(target).path))
         if authorization != f"Bearer {self.token}":
             return 401, {"message": "Bad credentials"}, {}
+        if self.read_only and method != "GET" and not target.endswith("/graphql"):
+            return 403, FORBIDDEN, {}
         fault = next((fault for fault in self.faults if fault[0] == method), None)
         if not fault:
             return self.route(method, urlsplit(target), content)
@@ -56,8 +64,14 @@ class GitHub(ThreadingHTTPServer):
                 return (403, FORBIDDEN, {}) if self.login.endswith("[bot]") else (200, {"login": self.login}, {})
             case "POST", ["api", "graphql"]:
                 return 200, {"data": {"viewer": {"login": self.login}}}, {}
-            case "GET", ["issues", "7", "comments" | "labels" as kind]:
-                return self.page(getattr(self, kind), path, parse_qs(target.query))
+            case "GET", ["issues", "7", "comments"]:
+                return self.page(self.comments, path, parse_qs(target.query))
+            case "GET", ["pulls", "7"]:
+                return 200, self.pull | {"labels": self.labels}, {}
+            case "GET", ["pulls"]:
+                return 200, [self.pull] * (parse_qs(target.query)["head"] == [self.pull["head"]["label"]]), {}
+            case _, ["git", *rest] if self.database:
+                return *self.database.route(method, list(map(unquote, rest)), content), {}
             case "POST", ["issues", "7", "comments"]:
                 return 201, self.add(content["body"], self.login), {}
             case "PATCH", ["issues", "comments", number]:
@@ -73,6 +87,66 @@ class GitHub(ThreadingHTTPServer):
         size, page = min(int(query.get("per_page", [30])[0]), 100), int(query.get("page", [1])[0])
         link = f'<{self.next_pages}/repositories/1{path}?per_page={size}&page={page + 1}>; rel="next"'
         return 200, entries[(page - 1) * size : page * size], {"Link": link} if page * size < len(entries) else {}
+
+
+class GitDatabase:
+    """The Git Data API, on a bare repository."""
+
+    def __init__(self, folder):
+        self.folder, self.lost_races, self.protected = folder, 0, False
+        folder.mkdir(exist_ok=True)
+        self.git("init", "--bare", "--template=", "--initial-branch=main")
+
+    def git(self, *arguments, given=b"", **variables):
+        command = ["git", "-C", self.folder, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        done = subprocess.run([*command, *arguments], input=given, capture_output=True, env=os.environ | variables)
+        return done.stdout.decode().strip() if done.returncode == 0 else None
+
+    def files(self, branch):
+        return (self.git("ls-tree", "-r", "--name-only", branch) or "").splitlines()
+
+    def route(self, method, path, content):
+        match method, path:
+            case "GET", ["ref", *name] if sha := self.tip("/".join(["refs", *name])):
+                return 200, {"object": {"sha": sha}}
+            case "GET", ["commits", sha]:
+                return 200, {"sha": sha, "tree": {"sha": self.git("rev-parse", f"{sha}^{{tree}}")}}
+            case "POST", ["blobs"] if content["encoding"] == "base64":
+                return 201, {
+                    "sha": self.git("hash-object", "-w", "--stdin", given=base64.b64decode(content["content"]))
+                }
+            case "POST", ["trees"]:
+                return 201, {"sha": self.tree(content.get("base_tree", "--empty"), content["tree"])}
+            case "POST", ["commits"]:
+                parents = [word for parent in content.get("parents", ()) for word in ("-p", parent)]
+                return 201, {"sha": self.git("commit-tree", *parents, "-m", content["message"], content["tree"])}
+            case "POST", ["refs"]:
+                return self.move(content["ref"], content["sha"], "", "Reference already exists")
+            case "PATCH", ["refs", *name]:
+                ref = "/".join(["refs", *name])
+                old = self.tip(ref)
+                forward = content.get("force") or self.git("merge-base", old, content["sha"]) == old
+                return self.move(ref, content["sha"], old if forward else "", "Update is not a fast forward")
+        return 404, {"message": "Not Found"}
+
+    def tip(self, ref):
+        return self.git("rev-parse", "--verify", ref)
+
+    def tree(self, base, entries):
+        with tempfile.TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            self.git("read-tree", base, **index)
+            lines = "".join(f"{entry['mode']} {entry['sha']}\t{entry['path']}\n" for entry in entries)
+            self.git("update-index", "--index-info", given=lines.encode(), **index)
+            return self.git("write-tree", **index)
+
+    def move(self, ref, new, old, refusal):
+        if self.protected:
+            return 422, {"message": "Repository rule violations found"}
+        if self.git("update-ref", ref, new, old) is None:
+            self.lost_races += 1
+            return 422, {"message": refusal}
+        return 200, {"object": {"sha": new}}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -101,6 +175,12 @@ def serve():
 @pytest.fixture
 def github():
     yield from serve()
+
+
+@pytest.fixture
+def database(github, tmp_path):
+    github.database = GitDatabase(tmp_path / "origin.git")
+    return github.database
 
 
 @pytest.fixture

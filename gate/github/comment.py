@@ -9,11 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from gate.github.rest import Api, Refused
+from gate.github.runner import LINKED, attempt_link
 from gate.reports import markdown
 from gate.verdict import Outcome, Verdict
 
 LIMIT = 65_536
-LINKED = 10
 FORMAT = 1
 DEFAULT_AUTHOR = "github-actions[bot]"
 
@@ -65,12 +65,17 @@ class Comment:
         self._marker = f"<!-- suregate {hashlib.sha256(msgspec.json.encode([*place, *gate])).hexdigest()[:16]} "
         self._issues = f"{api.url}/repos/{repository}/issues"
         self._graphql = environment.get("GITHUB_GRAPHQL_URL")
-        self._runs = f"{environment.get('GITHUB_SERVER_URL', '')}/{repository}/actions/runs"
+        self._environment = environment
         self._run = int(environment.get("GITHUB_RUN_ID") or 0)
         self._attempt = int(environment.get("GITHUB_RUN_ATTEMPT") or 1)
+        self.earlier = ""
+        """The line on this commit's earlier verdicts, once `publish` has read them."""
 
-    def publish(self, verdict: Verdict) -> None:
-        """Raises Refused. The late run of an older commit leaves the newer commit's comment alone."""
+    def publish(self, verdict: Verdict, source: str = "") -> None:
+        """Raises Refused. The late run of an older commit leaves the newer commit's comment alone.
+
+        source: a sentence of ours on who made the verdict, which goes above it.
+        """
         found = self._api.patiently(self._find)
         earlier = _History(FORMAT, self._commit)
         for history in filter(None, map(self._history, found)):
@@ -78,7 +83,8 @@ class Comment:
                 earlier = earlier.plus(history)
             elif any(attempt.run > self._run for attempt in history.latest):
                 return
-        content = {"body": self._body(verdict, earlier)}
+        self.earlier = self._recalled(earlier)
+        content = {"body": self._body(verdict, earlier, source)}
         sent = False
 
         def write() -> None:
@@ -123,16 +129,21 @@ class Comment:
             return None
         return history if history.format == FORMAT else None
 
-    def _body(self, verdict: Verdict, earlier: _History) -> str:
+    def _body(self, verdict: Verdict, earlier: _History, source: str) -> str:
         this = _Attempt(verdict.verdict, self._run, self._attempt)
         history = earlier.plus(_History(FORMAT, self._commit, {this.verdict: 1}, (this,)))
         head = f"{self._marker}{msgspec.json.encode(history).decode()} -->\n"
+        if source:
+            head += f"> {source}\n\n"
         foot = f"\n\n<sub>Commit {self._commit} · {self._link('job summary and log', this)}</sub>\n"
-        if earlier.counts:
-            counts = ", ".join(f"{count} {outcome}" for outcome, count in earlier.counts.items())
-            links = " → ".join(self._link(attempt.verdict, attempt) for attempt in earlier.latest)
-            foot = f"\n\n**Earlier verdicts on this commit: {counts}** ({links}){foot}"
+        if self.earlier:
+            foot = f"\n\n{self.earlier}{foot}"
         return head + markdown.render(verdict, limit=LIMIT - len((head + foot).encode())).rstrip() + foot
 
+    def _recalled(self, earlier: _History) -> str:
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in earlier.counts.items())
+        links = " → ".join(self._link(attempt.verdict, attempt) for attempt in earlier.latest)
+        return f"**Earlier verdicts on this commit: {counts}** ({links})" if counts else ""
+
     def _link(self, text: str, attempt: _Attempt) -> str:
-        return f"[{text}]({self._runs}/{attempt.run}/attempts/{attempt.number})"
+        return attempt_link(self._environment, text, attempt.run, attempt.number)

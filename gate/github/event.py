@@ -18,9 +18,19 @@ class Label(Struct, frozen=True):
     name: str
 
 
+class Hosted(Struct, frozen=True):
+    """A repository, as GitHub describes it."""
+
+    id: int | None = None
+    full_name: str = ""
+    private: bool = False
+    default_branch: str | None = None
+
+
 class Tip(Struct, frozen=True):
     sha: str = ""
     ref: str | None = None
+    repo: Hosted | None = None
 
 
 class PullRequest(Struct, frozen=True):
@@ -56,7 +66,20 @@ class MergeGroup(Struct, frozen=True):
         return Change(base=self.base_sha, head=self.head_sha, labels=frozenset(label.name for label in labels))
 
 
+class WorkflowRun(Struct, frozen=True):
+    id: int
+    event: str
+    head_sha: str
+    workflow_id: int = 0
+    run_attempt: int = 1
+    conclusion: str | None = None
+    head_branch: str | None = None
+    head_repository: Hosted | None = None
+
+
 class Event(Struct, frozen=True):
+    repository: Hosted = Hosted()
+    workflow_run: WorkflowRun | None = None
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
     before: str | None = None
@@ -65,6 +88,12 @@ class Event(Struct, frozen=True):
     @property
     def is_change(self) -> bool:
         return bool(self.pull_request or self.merge_group)
+
+    def default_branch(self, environment: Mapping[str, str]) -> str | None:
+        """A schedule runs only there, and its event may not describe the repository."""
+        if environment.get("GITHUB_EVENT_NAME") == "schedule":
+            return environment.get("GITHUB_REF", "").removeprefix("refs/heads/") or None
+        return self.repository.default_branch
 
     @property
     def push(self) -> Push | None:

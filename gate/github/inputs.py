@@ -11,6 +11,7 @@ from gate.spec.options import COMPARE, NO_POINT_GATE, RUN, Option, checked
 
 COMPOSITE = "SUREGATE_INPUTS"
 """A composite action gets no INPUT_ variables, so it passes all its inputs in this one, as JSON."""
+GATING = ("baseline", "baseline-ref", "history-branch", "history", "min-lower-bound")
 ALIASES = {"fail-on-underpowered": "fail-on-inconclusive"}
 
 
@@ -25,6 +26,8 @@ OWN = {
     "out": Own("A folder in which to store `verdict.json` and `manifest.json`."),
     "comment": Own("Whether to comment on the pull request. Default `true`.", "true"),
     "comment-key": Own("Tells apart the comments of one step. Default is the job's matrix.", "${{ toJSON(matrix) }}"),
+    "comment-from": Own("On `workflow_run`: only comment, from the verdicts of a fork's run in this folder."),
+    "scope-only": Own("Judge nothing, and only set the output `evaluate`. `true` or `false`."),
     "token": Own("The token for GitHub's API. Default is the job's own.", "${{ github.token }}"),
 }
 COMPARING, RUNNING = ({one.input: one for one in table.values() if one.input} for table in (COMPARE, RUN))
@@ -59,6 +62,9 @@ class Inputs:
     def comment(self) -> bool:
         return self["comment"].lower() != "false"
 
+    def switch(self, name: str) -> bool:
+        return self[name].lower() == "true"
+
     def ask(self) -> Ask:
         self._check_each()
         comparing = [name for name in ("results", *COMPARING) if self[name] and name not in RUNNING]
@@ -75,8 +81,8 @@ class Inputs:
                 f"the input 'results' is missing or empty, so {listing(comparing)} would apply to nothing. "
                 "Set results to the result files, a glob a line."
             )
-        if not (self["baseline"] or self["baseline-ref"] or self["min-lower-bound"]):
-            raise GateError("nothing is gated. Set the input baseline, baseline-ref or min-lower-bound.")
+        if not any(self[name] for name in GATING):
+            raise GateError(f"nothing is gated. Set one of the inputs {listing(GATING)}.")
         return to_compare(self.lines("results"), self._given(COMPARING))
 
     def _check_each(self) -> None:
@@ -90,8 +96,9 @@ class Inputs:
                 raise GateError(f"{unknown('input', name, KNOWN)} A variable {variable} in `env:` counts as an input.")
             if len(set(values)) > 1:
                 raise GateError(f"the input '{name}' has two values, under two spellings. Keep one.")
-        if self["comment"].lower() not in ("", "true", "false"):
-            raise GateError(f"the input 'comment' is '{self['comment']}'. Use true or false.")
+        for name in ("comment", "scope-only"):
+            if self[name].lower() not in ("", "true", "false"):
+                raise GateError(f"the input '{name}' is '{self[name]}'. Use true or false.")
 
     def _given(self, options: Mapping[str, Option]) -> dict[str, object]:
         """Each value is checked here, so that a message names the input and not the flag."""

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import msgspec
 import requests
@@ -41,7 +41,7 @@ class _Failure(msgspec.Struct):
 class Api(requests.Session):
     def __init__(self, url: str, token: str, sleep: Callable[[float], None] = time.sleep) -> None:
         super().__init__()
-        self.url, self._token, self._sleep = url.rstrip("/"), token, sleep
+        self.url, self._token, self.sleep = url.rstrip("/"), token, sleep
         if not (token.isascii() and token.isprintable()):
             raise Refused("the token holds a line break or another character that no token has")
         self.headers.update({"Accept": "application/vnd.github+json", "User-Agent": "suregate"})
@@ -60,11 +60,14 @@ class Api(requests.Session):
     def call(self, method: str, url: str, answer: type[T], content: object = None) -> T:
         return _decode(self._request(method, url, content), answer)
 
+    def get(self, url: str, answer: type[T]) -> T:
+        return self.patiently(lambda: self.call("GET", url, answer))
+
     def remove(self, url: str) -> None:
         self._request("DELETE", url)
 
-    def pages(self, url: str, page: type[list[T]]) -> Iterator[T]:
-        url = f"{url}?per_page=100"
+    def pages(self, url: str, page: type[list[T]], **query: str) -> Iterator[T]:
+        url = f"{url}?{urlencode({'per_page': 100, **query})}"
         for _ in range(MOST_PAGES):
             response = self._request("GET", url)
             yield from _decode(response, page)
@@ -84,7 +87,7 @@ class Api(requests.Session):
                 waited += wait
                 if waited > PATIENCE:
                     raise
-                self._sleep(wait)
+                self.sleep(wait)
         return attempt()
 
     def _request(self, method: str, url: str, content: object = None) -> requests.Response:

@@ -9,6 +9,8 @@ from gate.reports import escape
 from gate.verdict import Outcome, Verdict
 
 ANNOTATION_LIMIT = 4000
+LINKED = 10
+"""The most earlier runs that a summary or comment links to."""
 
 
 def outputs(verdict: Verdict) -> str:
@@ -20,6 +22,18 @@ def append(environment: Mapping[str, str], variable: str, text: str) -> None:
     if path := environment.get(variable):
         with Path(path).open("ab") as file:
             file.write(text.encode())
+
+
+def attempt_link(environment: Mapping[str, str], text: str, run: int, attempt: int) -> str:
+    repository = "/".join(environment.get(f"GITHUB_{name}", "") for name in ("SERVER_URL", "REPOSITORY"))
+    return f"[{text}]({repository}/actions/runs/{run}/attempts/{attempt})"
+
+
+def earlier_attempts(environment: Mapping[str, str], attempt: int) -> str:
+    """Where no comment has kept their verdicts, a re-run still shows."""
+    run = int(environment.get("GITHUB_RUN_ID") or 0)
+    links = [attempt_link(environment, str(one), run, one) for one in range(1, attempt)[-LINKED:]]
+    return f"**This is attempt {attempt} on this commit** (earlier: {', '.join(links)})" if links else ""
 
 
 def annotation(level: str, title: str, message: str) -> str:

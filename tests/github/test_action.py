@@ -17,9 +17,11 @@ def example(root, workspace):
 
 @pytest.fixture
 def on_pull_request(step, github, workflow_run):
-    def run(inputs):
+    def run(inputs, attempt=1):
         pull = {"number": 7, "base": {"sha": "a" * 40, "ref": "main"}, "head": {"sha": "b" * 40}}
-        done = step({"token": github.token} | inputs, event=("pull_request", {"pull_request": pull}), env=workflow_run)
+        github.pull = pull
+        env = workflow_run | {"GITHUB_RUN_ATTEMPT": str(attempt)}
+        done = step({"token": github.token} | inputs, event=("pull_request", {"pull_request": pull}), env=env)
         assert github.token not in done.log + done.summary
         return done
 
@@ -110,6 +112,7 @@ def test_paths_start_from_the_working_directory(step, example):
 
 def test_a_change_cannot_link_the_working_directory_to_another_project(step, example, workspace, commit):
     (example("improvement") / "gate.yml").write_text(GATE.replace("eval/", "./") % 0.01)
+    (workspace / ".gitignore").write_text("*.json")
     base = commit(workspace)
     (workspace / "strict").symlink_to(".")
     event = ("pull_request", {"pull_request": {"base": {"sha": base}, "head": {"sha": commit(workspace)}}})
@@ -151,21 +154,21 @@ def test_a_refused_comment_is_only_a_warning(on_pull_request, example, github, n
     assert ("pull-requests: write" in done.commands[-1]) == (status == 403)
 
 
-def test_nothing_is_sent_unless_a_comment_is_due(step, on_pull_request, example, github, workflow_run):
+def test_nothing_is_written_unless_a_comment_is_due(step, on_pull_request, example, github, workflow_run):
     example("improvement")
     assert on_pull_request(COMPARING | {"comment": "False"}).commands == []
     assert step(COMPARING | {"token": github.token}, env=workflow_run).commands == []
     assert "'token' is empty" in on_pull_request(COMPARING | {"token": ""}).commands[0]
-    assert github.requests == []
+    assert github.requests == [("GET", "/api/v3/repos/acme/robot/pulls/7")]
 
 
 @pytest.mark.parametrize("kind", ["pull_request", "merge_group"])
 def test_a_weakened_gate_decides_only_with_the_label(step, example, workspace, commit, github, workflow_run, kind):
-    example("improvement")
     (workspace / ".github").mkdir()
     (workspace / ".github/gate.yml").write_text(GATE % 0.99)
     base = commit(workspace)
     (workspace / ".github/gate.yml").write_text(GATE % 0.01)
+    example("improvement")
     head = commit(workspace)
 
     def verdict():
@@ -183,8 +186,41 @@ def test_a_weakened_gate_decides_only_with_the_label(step, example, workspace, c
         assert verdict() == "fail"
 
 
-@pytest.mark.parametrize("head", [{}, {"sha": "b" * 40}])
-def test_the_runners_merge_commit_outranks_a_stale_event(step, example, workspace, commit, call, head):
+@pytest.fixture
+def weakened(step, example, workspace, commit, github, workflow_run):
+    """A pull request that passes only by its own rules, and whose event has the label."""
+    (workspace / ".github").mkdir()
+    (workspace / ".github/gate.yml").write_text(GATE % 0.99)
+    base = commit(workspace)
+    (workspace / ".github/gate.yml").write_text(GATE % 0.01)
+    example("improvement")
+    github.pull = {"number": 7, "base": {"sha": base, "ref": "trunk"}, "head": {"sha": commit(workspace)}}
+    event = ("pull_request", {"pull_request": github.pull | {"labels": [{"name": "gate-change"}]}})
+    inputs = {"token": github.token, "comment": "false"}
+    return lambda attempt: step(inputs, event=event, env=workflow_run | {"GITHUB_RUN_ATTEMPT": str(attempt)})
+
+
+def test_a_label_that_was_removed_no_longer_counts(weakened, github):
+    assert weakened(2).outputs["verdict"] == "fail"
+    github.labels.append({"name": "gate-change"})
+    assert weakened(3).outputs["verdict"] == "pass"
+
+
+def test_without_the_api_only_a_first_attempt_believes_its_event(weakened, github):
+    github.fail("GET", 403, times=2)
+    assert weakened(1).outputs["verdict"] == "pass"
+    done = weakened(2)
+    assert done.outputs["verdict"] == "fail" and "pull-requests: read" in done.commands[0]
+
+
+def test_a_rerun_goes_by_the_base_that_the_pull_request_has_now(weakened, github):
+    github.labels.append({"name": "gate-change"})
+    github.pull["base"] = {"sha": "c" * 40, "ref": "release"}
+    done = weakened(2)
+    assert done.code == 3 and "cccccccccccc" in done.summary
+
+
+def test_the_runners_merge_commit_outranks_a_stale_event(step, example, workspace, commit, call):
     example("improvement")
     (workspace / ".github").mkdir()
     (workspace / ".github/gate.yml").write_text(GATE % 0.01)
@@ -195,8 +231,57 @@ def test_the_runners_merge_commit_outranks_a_stale_event(step, example, workspac
     topic = call(*git, "-p", stale, f"{stale}^{{tree}}").strip()
     merge = call(*git, "-p", base, "-p", topic, f"{base}^{{tree}}").strip()
     call("git", "checkout", "--detach", merge)
-    event = ("pull_request", {"pull_request": {"base": {"sha": stale}, "head": head}})
+    event = ("pull_request", {"pull_request": {"base": {"sha": stale, "ref": "main"}, "head": {"sha": topic}}})
     assert step({"comment": "false"}, event=event, env={"GITHUB_SHA": merge}).outputs["verdict"] == "fail"
+
+
+def test_the_event_names_the_default_branch(step, workspace, commit, call):
+    for successes, branch in ((50, "develop"), (190, "topic"), (100, "later")):
+        (workspace / "results.csv").write_text("success\n" + "1\n" * successes + "0\n" * (200 - successes))
+        commit(workspace)
+        call("git", "checkout", "-b", branch)
+
+    def verdict(name):
+        event = ("push", {"repository": {"default_branch": name}})
+        return step({"results": "results.csv", "baseline-ref": "base"}, event=event).outputs["verdict"]
+
+    assert [verdict(name) for name in ("main", "develop", "unfetched")] == ["pass", "fail", "not-comparable"]
+
+
+def test_the_summary_shows_earlier_verdicts_on_the_commit(on_pull_request, example):
+    example("regression")
+    assert "arlier" not in on_pull_request(COMPARING).summary
+    example("improvement")
+    assert "Earlier verdicts on this commit: 1 fail" in on_pull_request(COMPARING, attempt=2).summary
+    silent = on_pull_request(COMPARING | {"comment": "false"}, attempt=3).summary
+    assert "attempt 3 on this commit" in silent and "runs/50/attempts/2" in silent
+
+
+@pytest.mark.parametrize("fault", [{"baselin": "production"}, {"results": "none/*.json"}])
+def test_out_never_keeps_an_earlier_pass(step, example, workspace, fault):
+    example("improvement")
+    assert step(COMPARING | {"out": "out"}).code == 0
+    assert step(COMPARING | {"out": "out"} | fault).code == 4
+    assert not (workspace / "out/verdict.json").exists()
+    step(COMPARING | {"out": "fresh"} | fault)
+    assert json.loads((workspace / "fresh/verdict.json").read_text())["verdict"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("repository", "inputs", "shown"),
+    [
+        ({}, {}, False),
+        ({"private": False}, {}, False),
+        ({"private": True}, {}, True),
+        ({"private": True}, {"show-text": "false"}, False),
+        ({"private": False}, {"show-text": "true"}, True),
+    ],
+)
+def test_item_text_shows_unasked_only_in_a_private_repository(step, workspace, repository, inputs, shown):
+    rows = (f"{arm},{row},secret {row},{won}" for arm, won in (("old", 1), ("new", 0)) for row in range(30))
+    (workspace / "results.csv").write_text("\n".join(["arm,item,input,success", *rows]))
+    done = step({"results": "results.csv", "baseline": "old"} | inputs, event=("push", {"repository": repository}))
+    assert ("secret" in done.summary + done.log) == shown
 
 
 def test_a_push_is_measured_against_the_tip_before_all_its_commits(step, workspace, commit):
