@@ -61,7 +61,7 @@ class Branch:
 
     def _tip(self) -> str | None:
         try:
-            return self._api.get(f"{self._git}/ref/heads/{quote(self._name)}", _Ref).object.sha
+            return self._api.fetch(f"{self._git}/ref/heads/{quote(self._name)}", _Ref).object.sha
         except Refused as refusal:
             if refusal.status == 404:
                 return None
@@ -71,7 +71,7 @@ class Branch:
         """None if the tip holds the files already, as after a write whose answer was lost."""
         if tip is None:
             return self._make("commits", {"message": message, "tree": self._make("trees", {"tree": entries})})
-        old = self._api.get(f"{self._git}/commits/{tip}", _Commit).tree.sha
+        old = self._api.fetch(f"{self._git}/commits/{tip}", _Commit).tree.sha
         new = self._make("trees", {"base_tree": old, "tree": entries})
         return None if new == old else self._make("commits", {"message": message, "tree": new, "parents": [tip]})
 

@@ -59,7 +59,7 @@ def _as_it_is(step: Step, number: int | None) -> PullRequest:
     if number is None:
         raise Refused("the event names no pull request")
     with step.api() as api:
-        return api.get(f"{step.repository_url}/pulls/{number}", PullRequest)
+        return api.fetch(f"{step.repository_url}/pulls/{number}", PullRequest)
 
 
 def _warn_of_labels(step: Step, refusal: Refused) -> None:

@@ -60,7 +60,7 @@ class Api(requests.Session):
     def call(self, method: str, url: str, answer: type[T], content: object = None) -> T:
         return _decode(self._request(method, url, content), answer)
 
-    def get(self, url: str, answer: type[T]) -> T:
+    def fetch(self, url: str, answer: type[T]) -> T:
         return self.patiently(lambda: self.call("GET", url, answer))
 
     def remove(self, url: str) -> None:

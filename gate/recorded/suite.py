@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gate.errors import GateError, NotComparable, listing
 from gate.git import base
-from gate.git.repository import CannotTell, Repository
+from gate.git.repository import CannotTell
 from gate.git.workspace import Workspace
 from gate.recorded import store
 from gate.recorded.covered import WORKFLOWS, Covered, from_top
@@ -152,7 +152,8 @@ class Suite:
         workspace = self.workspace
         if workspace.change:
             return not base.left_out(workspace.repository, workspace.change)
-        return not workspace.push and _off_default_branch(workspace.repository)
+        repository, tip = workspace.repository, workspace.default_tip
+        return bool(tip and not workspace.push and not repository.holds(tip, repository.head))
 
     def _anchor_moved(self) -> bool:
         """Only a later anchor hides anything."""
@@ -197,8 +198,3 @@ def store_of(workspace: Workspace, options: HistoryOptions) -> Store:
     else:
         shelf = store.of_folder(workspace, str(options.folder))
     return Store(shelf, options.suite or DEFAULT_SUITE)
-
-
-def _off_default_branch(repository: Repository) -> bool:
-    branch = next(filter(None, map(repository.commit, base.DEFAULT_BRANCHES)), None)
-    return bool(branch and repository.fork_point(branch, repository.head) != repository.head)

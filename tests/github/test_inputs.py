@@ -37,7 +37,7 @@ def test_the_manifest_declares_every_option_and_nothing_else(manifests):
 def test_both_forms_have_the_same_inputs_and_outputs(manifests):
     container, composite = manifests
     assert container["inputs"] == composite["inputs"]
-    assert list(container["outputs"]) == ["verdict", "exit-code", "required-n"]
+    assert list(container["outputs"]) == ["verdict", "exit-code", "required-n", "evaluate", "recorded"]
     assert container["outputs"] == {name: {"description": o["description"]} for name, o in composite["outputs"].items()}
 
 
