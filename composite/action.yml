@@ -26,7 +26,7 @@ inputs:
   baseline-ref:
     description: "Take the baseline from the same files at this commit."
   tolerance:
-    description: "Without a margin, a pass must rule out a drop this large. Default `0.05`."
+    description: "Without a margin, a pass must rule out a drop this large. By default 5% of the range or baseline."
   noninferiority-margin:
     description: "Gate on this margin alone, so that a significant drop within it passes."
   min-lower-bound:
@@ -38,9 +38,9 @@ inputs:
   interval:
     description: "The interval shown for each rate. One of `wilson`, `jeffreys`, `clopper-pearson`. Default `wilson`."
   metric:
-    description: "The metric to compare, if not the files' own."
+    description: "A metric to compare, if not the files' own. One a line."
   statistic:
-    description: "One of rate, mean, median or a percentile such as p90, if not the rate or the mean."
+    description: "One of rate, mean, median, median-ratio or a percentile such as p90, if not the rate or the mean."
   lower-is-better:
     description: "Which way the metric is better. `true` or `false`."
   range:
@@ -57,6 +57,16 @@ inputs:
     description: "The independent unit, such as a training run or a scene."
   unscored:
     description: "Count unscored items as failures in every arm, or leave them out. One of `fail`, `drop`."
+  max-unscored:
+    description: "The share of unscored attempts past which nothing passes. Default `0.1`."
+  fixed-suite:
+    description: "Ask about these very items, so that each repeat is evidence. `true` or `false`."
+  run-noise:
+    description: "How much whole runs differ, as a share. By default 0.1 for benchmark timings."
+  other-metrics:
+    description: "What the files' other quality metrics count for. One of `veto`, `show`, `hide`. Default `veto`."
+  best:
+    description: "Pass if the best candidate is good enough, allowing for the choice. `true` or `false`."
   by-task:
     description: "Show every arm's result on every task. `true` or `false`."
   plan:

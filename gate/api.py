@@ -1,4 +1,4 @@
-"""The Python API, which the commands call too."""
+"""The Python API."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -70,7 +70,7 @@ def record(results: Any = None, **options: Any) -> "Addition":
 
     patterns = [] if results is None else _patterns(results)
     asked = ask.to_record(patterns or (), _plain(options), frames=results if patterns is None else None)
-    return recorder.record(asked, Context(root=Path.cwd()))
+    return recorder.record(asked, Context(root=Path.cwd(), form="keywords"))
 
 
 def history(*, last: int = 200, **options: Any) -> "Trend":
@@ -121,5 +121,5 @@ def _withdraw(out: Place | None, *, diagnostic: bool = False) -> None:
 
 
 def _answer(asked: ask.Ask, out: Place | None) -> Verdict:
-    found = engine.run(asked, Context(root=Path.cwd(), out=None if out is None else Path(out)))
+    found = engine.run(asked, Context(root=Path.cwd(), out=None if out is None else Path(out), form="keywords"))
     return Verdict(**structs.asdict(found))

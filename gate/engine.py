@@ -43,7 +43,7 @@ def _run_file(session: Session, file: GateFile, label: str | None) -> Ruling:
     skipped = []
     for name in in_order(file, session.ask.options.gate):
         needs = file.gates[name].needed
-        if unmet := [one for one in needs if one not in ran or ran[one].judged.outcome is not Outcome.PASS]:
+        if unmet := [one for one in needs if one not in ran or not _clears(ran[one].judged)]:
             skipped.append(f"{name} was not judged, since it needs {' and '.join(unmet)} to pass.")
             continue
         try:
@@ -51,6 +51,11 @@ def _run_file(session: Session, file: GateFile, label: str | None) -> Ruling:
         except NotComparable as refusal:
             ran[name] = Ran(refused(name, refusal))
     return Ruling(gates=tuple(ran.values()), file=file, notes=tuple(skipped))
+
+
+def _clears(judged: Judged) -> bool:
+    """A gate that only warns lets the change merge, so the gates that need it must have their say."""
+    return judged.outcome is Outcome.PASS or judged.only_warns
 
 
 def _run_gate(session: Session, file: GateFile, name: str, label: str | None) -> Ran:
@@ -78,7 +83,7 @@ def _on_evidence(session: Session, file: GateFile, name: str, label: str | None,
         inputs = {**loaded.inputs, **subject.consulted}
         if proved.outcome is Outcome.NOT_COMPARABLE:
             return Ran(proved, None, inputs)
-        judged = judge(same_run=subject.same_run).proved(proved.proofs)
+        judged = judge(terms=subject.terms, same_run=subject.same_run).proved(proved.proofs)
     judged = proofs.prove(
         proofs.AFTER, subject, replace(judged, notes=(*judged.notes, *proved.notes), origins=proved.origins)
     )

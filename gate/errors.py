@@ -1,12 +1,18 @@
 """The two ways in which a run ends without a judgement."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 LISTED = 12
+
+Form = Literal["flags", "inputs", "gate file", "keywords"]
 
 
 class GateError(Exception):
     """Bad usage or bad input: exit 4. The message names the cause and the fix."""
+
+    def address(self, form: Form) -> None:
+        """Word the fix for a caller who gives options in this form. Most are the same for all."""
 
 
 class NotComparable(Exception):

@@ -59,7 +59,7 @@ def _unaffected(session: Session, file: GateFile, label: str | None) -> Ruling:
 
 def history_of(ask: Ask, context: Context) -> HistoryOptions | None:
     """The history that the flags and the checkout's gate file name, if any."""
-    with opened(ask, Context(root=context.root)) as session:
+    with opened(ask, Context(root=context.root, form=context.form)) as session:
         return in_force(rulings.current(session).history, ask.history)
 
 

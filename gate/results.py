@@ -19,6 +19,7 @@ from gate.session import Session
 from gate.sources import commits
 from gate.sources.commits import Wanted
 from gate.sources.located import Source, locate, split
+from gate.spec.comparison import Comparison
 from gate.spec.gate import Gate, GateFile
 from gate.spec.meaning import Meaning, ends
 
@@ -54,7 +55,7 @@ def paths_of(files: Files) -> list[Path]:
 def request_for(file: GateFile, gate: Gate) -> Request:
     """A comparison needs its metric of every arm; a check, only of those that it names."""
     compare, stated = gate.compare, dict(file.metrics)
-    compared = (compare.metric or DEFAULT,) if compare else ()
+    compared = tuple(name or DEFAULT for name in compare.metrics) if compare else ()
     if compare:
         for name in compared:
             known = stated.get(name, Meaning())
@@ -65,12 +66,17 @@ def request_for(file: GateFile, gate: Gate) -> Request:
         map={role: named if isinstance(named, str) else JOINED.join(named) for role, named in file.map.items()},
         metrics=gate.metrics,
         columns=gate.columns,
+        every_metric=bool(compare and compare.other_metrics != "hide" and not _is_floor_alone(file, compare)),
         uneven=bool(gate.checks),
         stated={name: _metric(name, meaning) for name, meaning in stated.items() if meaning != Meaning()},
         undirected=compared if compare and compare.min_lower_bound is None else (),
         baseline=compare.baseline if compare else next(filter(None, (check.reference for check in gate.checks)), None),
         clusters=tuple(dict.fromkeys(filter(None, clusters))),
     )
+
+
+def _is_floor_alone(file: GateFile, compare: Comparison) -> bool:
+    return not (compare.baseline or compare.baseline_ref or file.history or compare.min_lower_bound is None)
 
 
 def _metric(name: str, meaning: Meaning) -> Metric:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gate.errors import Form, GateError
 from gate.git.change import Change, Push
 from gate.git.workspace import Workspace
 from gate.paths import confine, top
@@ -23,6 +24,8 @@ class Context(Struct, frozen=True, kw_only=True):
     change: Change | None = None
     push: Push | None = None
     default_branch: str | None = None
+    form: Form = "flags"
+    """How the caller gives options, for a message that says what to add."""
 
 
 class Session(Struct, frozen=True):
@@ -66,4 +69,9 @@ def opened(ask: Ask, context: Context) -> Iterator[Session]:
     if context.out:
         workspace.start()
     with ExitStack() as cleanup:
-        yield Session(ask, workspace, cleanup)
+        session = Session(ask, workspace, cleanup)
+        try:
+            yield session
+        except GateError as error:
+            error.address("gate file" if session.filed else context.form)
+            raise

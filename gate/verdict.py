@@ -110,6 +110,11 @@ def weight(check: CheckResult) -> Outcome:
     return check.result
 
 
+def holds_back(check: CheckResult) -> bool:
+    """Whether a check is open in a way that blocks the merge."""
+    return weight(check) is Outcome.INCONCLUSIVE and not check.warns
+
+
 class Proof(Record, frozen=True, kw_only=True):
     """One finding on provenance. Any result but `pass` is also the best verdict that the gate can reach."""
 

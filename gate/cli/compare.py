@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
-from gate.cli.answer import answer
+from gate.cli.answer import answer, judged
 from gate.cli.options import compare_flags, format_flag, out_flag
 from gate.cli.storing import Storing
+from gate.spec import ask
 
 
 @click.command("compare", cls=Storing)
@@ -24,10 +25,8 @@ def command(results: tuple[str, ...], format: str, out: Path | None, print_gate:
       suregate compare "eval/*.json" --baseline production --min-lower-bound 0.6
     """
     if print_gate:
-        from gate.spec import ask, gate_file
+        from gate.spec import gate_file
 
         click.echo(gate_file.render(ask.gate_of(results, options)), nl=False)
         return 0
-    from gate import api
-
-    return answer(lambda: api.compare(results, out=out, **options), format)
+    return answer(lambda: judged(ask.to_compare(results, options), out), format)

@@ -1,5 +1,6 @@
 """`suregate record`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -28,9 +29,11 @@ def command(results: tuple[str, ...], **options: Any) -> int:
     Example:
       suregate record eval/results.json --history ../eval-history
     """
-    from gate import api
+    from gate import recorder
+    from gate.session import Context
+    from gate.spec import ask
 
-    click.echo(plain(api.record(results or None, **options).summary))
+    click.echo(plain(recorder.record(ask.to_record(results, options), Context(root=Path.cwd())).summary))
     return 0
 
 

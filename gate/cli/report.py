@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gate.cli.answer import judged
 from gate.cli.options import compare_flags, format_flag
 from gate.errors import GateError
 from gate.files import write_whole
+from gate.spec import ask
 
 if TYPE_CHECKING:
     from gate.reports.page import Section, Tone
@@ -110,9 +112,7 @@ def _verdict(results: tuple[str, ...], folder: Path | None, options: dict[str, A
 
     stored = next((Path(name) for name in results if _is_stored(Path(name))), None)
     if stored is None:
-        from gate import api
-
-        return api.compare(results, out=folder, **options | {"by_task": True})
+        return judged(ask.to_compare(results, options | {"by_task": True}), folder)
     flags = [name for name, value in options.items() if value not in (None, ()) and name != "by_task"]
     if flags or len(results) > 1:
         extra = f"--{flags[0].replace('_', '-')}" if flags else "another file"

@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
-from gate.cli.answer import answer
+from gate.cli.answer import answer, judged
 from gate.cli.options import flags, format_flag, out_flag
 from gate.cli.storing import Storing
+from gate.spec import ask
 from gate.spec.options import RUN
 
 
@@ -21,6 +22,4 @@ def command(gate: str | None, format: str, out: Path | None, **options: Any) -> 
     Example:
       suregate run G1 --config .github/gate.yml --out build/gate
     """
-    from gate import api
-
-    return answer(lambda: api.run(gate, out=out, **options), format)
+    return answer(lambda: judged(ask.to_run({"gate": gate, **options}), out), format)

@@ -68,7 +68,12 @@ def _do(step: Step, trigger: Event, out: Path | None) -> Verdict | Errand:
         return Errand(relay(step, trigger.workflow_run, root / inputs["comment-from"]))
     default_branch = trigger.default_branch(step.environment)
     context = Context(
-        root=root, out=out, change=_change(step, trigger), push=trigger.push, default_branch=default_branch
+        form="inputs",
+        root=root,
+        out=out,
+        change=_change(step, trigger),
+        push=trigger.push,
+        default_branch=default_branch,
     )
     if inputs.switch("scope-only"):
         return _scope(step, ask, context)

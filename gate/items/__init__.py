@@ -17,6 +17,11 @@ TASK = "task"
 ITEM = "item"
 CONTENT = "content"
 POSITION = "position"
+DRAW = "draw"
+"""Attempts at an item that share this label are one attempt: they had one seed, or came from a cache."""
+PROCESS = "process"
+"""The run of a benchmark harness that a timing is from."""
+SUITE = "suite"
 
 Scores = NDArray[np.float64]
 

@@ -1,5 +1,6 @@
 """Look up arms, metrics and rows in a table of items."""
 
+import math
 from collections.abc import Mapping
 from functools import cache, cached_property
 
@@ -13,16 +14,28 @@ from gate.items.units import Codes, Units, collapse, distinct, in_key_order
 from gate.items.values import Values
 from gate.spec.gate import Label
 
+MOST_GRADES = 21
+
 Where = tuple[tuple[str, tuple[Label, ...]], ...]
 
 
 class Scale(Struct, frozen=True, kw_only=True):
-    """What kind of number a metric is, judged on every arm."""
+    """What kind of number a metric is. Its ends are those of its stated range, and infinite where that is open."""
 
+    low: float
+    high: float
     binary: bool
-    bounded: bool
     negative: bool
     timing: bool
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.high - self.low)
+
+    @property
+    def width(self) -> float:
+        """The size of the range; 1 where margins are shares of the baseline."""
+        return self.high - self.low if self.bounded else 1.0
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -127,14 +140,33 @@ class Table:
         return rows
 
     def has_repeats(self, arm: str, selection: Selection) -> bool:
-        return len(self.units(arm, selection)) < len(self.label(ARM).codes[self.selected(arm, selection.where)])
+        return self.attempts_each(arm, selection) > 1
+
+    def attempts_each(self, arm: str, selection: Selection) -> float:
+        rows = len(self.label(ARM).codes[self.selected(arm, selection.where)])
+        return rows / max(1, len(self.units(arm, selection)))
+
+    def has_scores(self, arm: str, metric: str) -> bool:
+        return not np.isnan(self.items.metrics[metric][self.rows[arm]]).all()
+
+    def is_coarse(self, metric: str) -> bool:
+        """Whether the metric is a few grades that many items share."""
+        values = self.items.metrics[metric]
+        grades = len(np.unique(values[np.isfinite(values)]))
+        return not self.scale(metric).timing and grades <= min(MOST_GRADES, len(values) / 3)
+
+    def row_keys(self, arm: str, selection: Selection) -> Codes | None:
+        """The item of each selected row."""
+        rows = self.selected(arm, selection.where)
+        return self._keys(rows, self.tasks.codes[rows] if self.tasks else None, selection)
 
     def _scale(self, metric: str) -> Scale:
-        values, timing = self.items.metrics[metric], self.items.meaning(metric).kind == "time"
-        low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
-        bounded = bool(low >= 0 and high <= 1) and not timing
-        binary = bounded and not ((values > 0) & (values < 1)).any()
-        return Scale(binary=binary, bounded=bounded, negative=bool(low < 0), timing=timing)
+        values, meaning = self.items.metrics[metric], self.items.meaning(metric)
+        least, most = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+        may_be_rate = meaning.ends == (0, 1) or (meaning.ends == (-math.inf, math.inf) and meaning.kind != "time")
+        binary = bool(may_be_rate and least >= 0 and most <= 1 and not ((values > 0) & (values < 1)).any())
+        low, high = (0.0, 1.0) if binary else meaning.ends
+        return Scale(low=low, high=high, binary=binary, negative=bool(least < 0), timing=meaning.kind == "time")
 
     def _units(self, arm: str, selection: Selection) -> Units:
         rows = self.selected(arm, selection.where)

@@ -22,7 +22,10 @@ class Match(Struct, frozen=True, kw_only=True):
     other: Units
     paired: bool
     left_out: Units | None = None
-    """The reference's items that the arm does not have."""
+    """The reference's items that the arm does not have, or has changed."""
+    added: Units | None = None
+    apart: bool = False
+    """Nothing is left that both arms have, so `own` and `other` are the whole arms."""
 
 
 def match(table: Table, arm: str, reference: str, selection: Selection, pairing: Pairing | None) -> Match:
@@ -45,7 +48,7 @@ def _by_id(table: Table, arms: dict[str, Units], selection: Selection, pairing: 
     (arm, own), (reference, other) = arms.items()
     assert own.keys is not None and other.keys is not None
     span = table.cluster_span(selection)
-    shared, shared_other = _shared(own.keys, other.keys, span)
+    shared, shared_other = shared_items(own.keys, other.keys, span)
     if pairing == "unpaired":
         left_out = other.take(~shared_other) if shared.any() and not shared_other.all() else None
         return Match(own=own, other=other, paired=False, left_out=left_out)
@@ -53,7 +56,7 @@ def _by_id(table: Table, arms: dict[str, Units], selection: Selection, pairing: 
         if pairing:
             raise NotComparable(f"{arm} and {reference} share no item, so none can be paired. Compare them unpaired.")
         return Match(own=own, other=other, paired=False)
-    differs, differs_other = _other_content(own, other, span)
+    differs, differs_other = other_content(own, other, span)
     if pairing == "common-items":
         shared, shared_other = shared & ~differs, shared_other & ~differs_other
         if not shared.any():
@@ -88,13 +91,13 @@ def _aligned(own: Units, other: Units, left_out: Units | None) -> Match:
     return Match(own=own, other=other, paired=np.array_equal(own.keys, other.keys), left_out=left_out)
 
 
-def _shared(own: Codes, other: Codes, span: int) -> tuple[Mask, Mask]:
+def shared_items(own: Codes, other: Codes, span: int) -> tuple[Mask, Mask]:
     if np.array_equal(own, other):
         return np.ones(len(own), dtype=bool), np.ones(len(own), dtype=bool)
     return among(own // span, other // span), among(other // span, own // span)
 
 
-def _other_content(own: Units, other: Units, span: int) -> tuple[Mask, Mask]:
+def other_content(own: Units, other: Units, span: int) -> tuple[Mask, Mask]:
     """The items of each arm whose id has two hashes, within an arm or between the two."""
     assert own.keys is not None and other.keys is not None
     if own.content is None or other.content is None:

@@ -1,4 +1,4 @@
-"""Split arms by task."""
+"""Split arms by task, or by item."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -7,21 +7,26 @@ from typing import TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from gate.items.lookup import Table
+from gate.items.lookup import Selection, Table
 from gate.items.units import Units
 
 Result = TypeVar("Result")
 
 
 def by_task(
-    table: Table, arms: list[Units], summary: Callable[[list[Units]], Result], *, paired: bool
+    table: Table,
+    arms: list[Units],
+    summary: Callable[[list[Units]], Result],
+    *,
+    paired: bool,
+    name: Callable[[int], str] | None = None,
 ) -> dict[str, Result]:
     """The summary of each task's items in each arm. Tasks with the same counts of plain successes share one."""
     tasks = [np.zeros(len(units), dtype=np.intp) if units.tasks is None else units.tasks for units in arms]
     size = max(int(column.max(initial=0)) for column in tasks) + 1
     counts = np.array([np.bincount(column, minlength=size) for column in tasks])
     codes = np.flatnonzero(counts.sum(axis=0))
-    names = list(map(table.task_name, codes.tolist()))
+    names = list(map(name or table.task_name, codes.tolist()))
 
     if all(map(_plain, arms)):
         wins = [units.values == 1 for units in arms]
@@ -36,6 +41,15 @@ def by_task(
         name: summary([replace(units.take(own[code]), tasks=None) for units, own in zip(arms, rows, strict=True)])
         for name, code in zip(names, codes, strict=True)
     }
+
+
+def by_item(
+    table: Table, selection: Selection, arms: list[Units], summary: Callable[[list[Units]], Result]
+) -> dict[str, Result]:
+    """The summary of the attempts at each item of a fixed suite, which are no pairs."""
+    keys = np.unique(np.asarray(arms[0].keys))
+    apart = [replace(units, tasks=np.searchsorted(keys, np.asarray(units.keys))) for units in arms]
+    return by_task(table, apart, summary, paired=False, name=lambda code: table.item_name(int(keys[code]), selection))
 
 
 def _plain(units: Units) -> bool:

@@ -9,8 +9,10 @@ from gate.judge import details
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
 from gate.stats.estimator import Estimator
-from gate.verdict import WORST_FIRST, CheckResult, Outcome, Side, finite, weight
+from gate.verdict import WORST_FIRST, CheckResult, Outcome, Role, Side, finite, holds_back, weight
 
+LEANS = 0.15
+"""The one-sided p-value of a drop at or below which an estimate past the tolerance leans to harm."""
 ESTIMATES_ONLY = "estimates compared, no interval"
 
 
@@ -43,10 +45,44 @@ def bounds(check: Check) -> list[Bound]:
     return [Bound(side, threshold) for side, threshold in sides.items() if threshold is not None]
 
 
+def allows_a_loss(check: Check) -> bool:
+    """Whether it is a comparison that equal arms can pass."""
+    return bool(check.reference) and all(_passes_when_even(check, bound) for bound in bounds(check))
+
+
+def _passes_when_even(check: Check, bound: Bound) -> bool:
+    lead = bound.lead(check.even) + (check.tolerance or 0)
+    return lead > 0 or (lead == 0 and not bound.strict)
+
+
 def judge_measurement(
     check: Check, found: Measurement, *, gate: str, alpha: float, at: str | None = None
 ) -> CheckResult:
-    """The result on the check's worse side. `at` is the task or curve point that was measured."""
+    """`at` is the task or curve point that was measured. Lost items alone never fail a check: they refuse it."""
+    result = _on_worse_side(check, found, gate, alpha, at)
+    if not found.lost:
+        return result
+    rest = found.lost.without and _on_worse_side(check, found.lost.without, gate, alpha, at)
+    if _severity(result) <= (_severity(rest) if rest else 0):
+        return result
+    return CheckResult(
+        name=result.name,
+        gate=gate,
+        role=check.role,
+        result=Outcome.NOT_COMPARABLE,
+        detail=f"{found.lost.refusal}.",
+        arm=check.arm,
+        reference=check.reference,
+        task=result.task,
+        claim=check.claim,
+    )
+
+
+def _severity(result: CheckResult) -> int:
+    return 2 if weight(result) is Outcome.FAIL else int(holds_back(result))
+
+
+def _on_worse_side(check: Check, found: Measurement, gate: str, alpha: float, at: str | None) -> CheckResult:
     estimator = found.estimator
     readings = [(bound, *_reading(check, found, bound, alpha)) for bound in bounds(check)]
     bound, outcome, why = min(readings, key=lambda r: (WORST_FIRST.index(r[1]), r[0].lead(estimator.value)))
@@ -75,21 +111,48 @@ def judge_measurement(
         task=at if check.by else None,
         excluded=found.excluded or None,
         claim=check.claim,
+        metric=check.metric,
     )
-    return details.explained(result, why, check, found, at)
+    harm = None
+    if check.blocks == "harm" and outcome is Outcome.INCONCLUSIVE and why not in ("obstacle", "too few"):
+        harm = _harm(check, found, bound, result)
+        result = replace(result, warns=harm is None)
+    return details.explained(
+        result, why, check, found, at, harm=harm, all_unscored=_all_unscored(check, found, bound, alpha, result)
+    )
+
+
+def _harm(check: Check, found: Measurement, bound: Bound, result: CheckResult) -> details.Harm | None:
+    """Why an open comparison with no stated requirement must block all the same."""
+    lead, p = bound.lead(found.estimator.value), result.p_value
+    if lead < -(check.tolerance or 0) - 1e-12 and p is not None and p / 2 <= LEANS:
+        return "leans"
+    if (found.scored_only or found.lost) and (result.ci_low if bound.sign > 0 else result.ci_high) is None:
+        return "unbounded"
+    return "cut short" if 2 * found.n < (found.reference_n or 0) else None
+
+
+def _all_unscored(check: Check, found: Measurement, bound: Bound, alpha: float, result: CheckResult) -> float | None:
+    """The estimate on the scored items, if the check is in trouble and they give it no cause."""
+    if not (found.scored_only and _severity(result) and check.interval != "none"):
+        return None
+    scored = found.scored_only()
+    allowed = -(check.tolerance or 0)
+    in_trouble = bound.lead(found.estimator.value) < allowed or result.result is Outcome.FAIL
+    unharmed = bound.lead(scored.value) >= allowed and max(map(bound.lead, scored.interval(alpha))) >= 0
+    return scored.value if in_trouble and unharmed else None
 
 
 def of_same_run(check: Check, result: CheckResult, found: Measurement) -> CheckResult | None:
     """What an open check comes to if both arms are one run, which does not differ from itself; None if no pass."""
-    even = 1.0 if check.over else 0.0
-    leads = [(bound.lead(even) + (check.tolerance or 0), bound.strict) for bound in bounds(check)]
-    holds = all(lead > 0 or (lead == 0 and not strict) for lead, strict in leads)
     is_open = result.result is weight(result) is Outcome.INCONCLUSIVE
-    if not (holds and is_open and found.least_n >= check.min_n):
+    if not (allows_a_loss(check) and is_open and not found.obstacle and found.least_n >= check.min_n):
         return None
     detail = f"{result.arm} is the very run that {result.reference} is, and nothing that it covers has changed."
     no_interval = dict.fromkeys(("ci_low", "ci_high", "ci_level", "p_value"))
-    return replace(result, result=Outcome.PASS, detail=detail, value=even, method="the same run", **no_interval)
+    return replace(
+        result, result=Outcome.PASS, detail=detail, value=check.even, method="the same run", warns=False, **no_interval
+    )
 
 
 def _none_at_all(found: Measurement, bound: Bound, alpha: float) -> float | None:
@@ -100,6 +163,21 @@ def _none_at_all(found: Measurement, bound: Bound, alpha: float) -> float | None
 
 
 def _reading(check: Check, found: Measurement, bound: Bound, alpha: float) -> tuple[Outcome, details.Why]:
+    outcome, why = _on_the_figures(check, found, bound, alpha)
+    if found.obstacle and outcome in (Outcome.PASS, Outcome.INCONCLUSIVE):
+        return Outcome.INCONCLUSIVE, "obstacle"
+    if (
+        outcome is Outcome.PASS
+        and check.role is not Role.VETOES
+        and why == "holds"
+        and check.interval != "none"
+        and found.least_n < found.margin_n(check, alpha)
+    ):
+        return Outcome.INCONCLUSIVE, "too few for the margin"
+    return outcome, why
+
+
+def _on_the_figures(check: Check, found: Measurement, bound: Bound, alpha: float) -> tuple[Outcome, details.Why]:
     if found.fault:
         return Outcome.FAIL, "fault"
     if found.least_n < check.min_n:
@@ -109,11 +187,11 @@ def _reading(check: Check, found: Measurement, bound: Bound, alpha: float) -> tu
             return Outcome.FAIL, "not finite"
         lead = bound.lead(found.estimator.value)
         return (Outcome.PASS, "holds") if lead > 0 or (lead == 0 and not bound.strict) else (Outcome.FAIL, "broken")
-    enough = (found.units or found.least_n) >= found.tolerance_n(check, alpha)
+    enough = found.least_n >= found.tolerance_n(check, alpha)
     outcome, why = _on_interval(found.estimator, bound, check.tolerance, alpha, enough)
     if outcome is Outcome.FAIL:
         return outcome, why
-    if found.pooled and _reversed(found.pooled, found.estimator, 1.0 if check.over else 0.0, alpha):
+    if found.pooled and _reversed(found.pooled, found.estimator, check.even, alpha):
         return Outcome.NOT_COMPARABLE, "task mix"
     if outcome is Outcome.PASS and found.strictest:
         outcome, why = _on_interval(found.strictest, bound, check.tolerance, alpha, enough)

@@ -1,35 +1,42 @@
 """A `compare:` section as checks on the arms at hand, and what it reports beside them."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing
-from gate.items import TASK
-from gate.items.direction import sounds_like_cost, sounds_like_gain
+from gate.items import ITEM, SUITE, TASK
 from gate.judge import ranking
-from gate.judge.judged import Judged
+from gate.judge.checks import bounds
+from gate.judge.judged import Judged, worst
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.ask import GATE
 from gate.spec.comparison import Comparison
+from gate.spec.fields import TOLERANCE
 from gate.spec.gate import Check
+from gate.stats import statistics
 from gate.stats.multiplicity import corrected
-from gate.verdict import Outcome, Role, Task, weight
+from gate.verdict import WORST_FIRST, Arm, Outcome, Role, Task, weight
+
+MOST_CELLS = 2000
 
 
 class Compared:
+    """`references` gives each candidate a baseline of its own, in place of the section's one for all."""
+
     def __init__(
-        self, evidence: ItemEvidence, options: Comparison, alpha: float, references: Mapping[str, str] | None
+        self, evidence: ItemEvidence, options: Comparison, alpha: float, references: Mapping[str, str] | None = None
     ) -> None:
-        self.evidence, self.options, self.alpha = evidence, options, alpha
-        table = evidence.table
+        self.evidence, self.options, self.alpha, self.table = evidence, options, alpha, evidence.table
+        arms = self.table.rows
         baselines = set(references.values() if references is not None else filter(None, [options.baseline]))
         if references is None and options.baseline is not None:
-            references = dict.fromkeys(table.rows.keys() - {table.arm(options.baseline, "baseline")}, options.baseline)
+            references = dict.fromkeys(arms, self.table.arm(options.baseline, "baseline"))
         elif references is None and options.noninferiority:
             raise GateError("a margin needs something to compare with. Name the --baseline.")
-        self.candidates = [name for name in table.rows if name not in baselines]
+        self.candidates = [name for name in arms if name not in baselines]
         self.references = {name: references[name] for name in self.candidates if references and name in references}
         if not self.candidates:
             read = listing(path.name for files in evidence.inputs().values() for path in files)
@@ -37,72 +44,175 @@ class Compared:
                 f"the results hold only the baseline, {options.baseline}. Check that the candidate's evaluation ran, "
                 f"and that a glob matches its files. Read: {read or 'a data frame'}."
             )
-        self.metric = metric = table.metric(options.metric)
-        self.scale = table.scale(metric)
-        self.higher = higher_is_better(metric, self.scale.timing, options)
-        self._refuse_out_of_range(metric)
-        plain = Check(
-            name=GATE,
-            metric=options.metric,
-            statistic=options.statistic,
-            cluster=options.cluster,
-            unscored=options.unscored,
-            test=options.test,
-            pairing=options.pairing,
-        )
-        self.alone = {name: evidence.stated(self._beyond(replace(plain, arm=name), 0)) for name in table.rows}
+        self.pairing = options.pairing
+        each = [self._alone(metric) for metric in options.metrics]
+        self.alone = each[0]
+        """Each arm's own statistic of the first metric, as a check with a direction."""
         if options.plan and self._pairs_unasked():
             # A plan names one test, and its proof demands --paired where that is McNemar's.
-            self.alone = {name: replace(check, pairing="unpaired") for name, check in self.alone.items()}
-        self.checks = self._checks()
-
-    def _pairs_unasked(self) -> bool:
-        """Whether equal ids, and no option, pair a candidate with the baseline."""
-        if self.options.pairing:
-            return False
-        with suppress(NotComparable):
-            matches = [self.evidence.items(self._against_baseline(name))[1] for name in self.references]
-            return any(matched and matched.paired for matched in matches)
-        return False
-
-    def _checks(self) -> tuple[Check, ...]:
-        options = self.options
-        comparisons = [self._against_baseline(name) for name in self.references]
-        alpha = corrected([self._p_value(check) for check in comparisons], self.alpha, options.correction)
-        checks = [replace(check, alpha=alpha) for check in comparisons]
-        if options.min_lower_bound is not None:
-            floors = (replace(self.alone[name], name=f"{name} floor", pairing=None) for name in self.candidates)
-            checks += [self._beyond(check, options.min_lower_bound) for check in floors]
-        if self.evidence.table.tasks:
-            checks += [veto(replace(check, alpha=alpha)) for check in comparisons if self._several_tasks(check)]
-        return tuple(checks)
+            self.pairing = "unpaired"
+            each = [self._alone(metric) for metric in options.metrics]
+            self.alone = each[0]
+        self.metrics = [str(alone[self.candidates[0]].metric) for alone in each]
+        self.checks = self._checks(each)
 
     def completed(self, found: Judged) -> Judged:
         """`found` is the judged gate, which may have checks of its own too."""
-        options = self.options
         arms = tuple(self.evidence.arm(check, self.alpha) for check in self.alone.values())
         if Outcome.NOT_COMPARABLE not in {check.result for check in found.checks}:
-            arms = ranking.ranked(arms, self.alone, self.evidence, options, alpha=self.alpha, higher=self.higher)
-        sizes = {arm.name: arm.n for arm in arms}
-        short = [name for name, reference in self.references.items() if 2 * sizes[name] < sizes[reference]]
-        open_ = [c for c in found.checks if weight(c) is Outcome.INCONCLUSIVE]
-        plain = {check.name for check in self.checks if check.reference}
-        stated = options.noninferiority is not None or any(check.name not in plain for check in open_)
-        cut = [
-            f"{c.arm} has under half the baseline's n: was its run cut short?"
-            for c in open_
-            if c.arm in short and c.reference
-        ]
-        notes = (*found.notes, *self._readings(), *cut, *ranking.other_opinions(found.asked))
+            arms = ranking.ranked(arms, self.alone, self.evidence, self.options, alpha=self.alpha)
         others = (arm for arm in found.arms if (arm.metric, arm.statistic) != (arms[0].metric, arms[0].statistic))
-        return replace(
+        found = replace(
             found,
             arms=(*arms, *others),
-            notes=notes,
-            advisory=not (stated or cut),
-            baseline=options.baseline,
-            tasks=self._tasks() if options.by_task else (),
+            notes=(*found.notes, *self._readings(), *ranking.other_opinions(found.asked)),
+            ranks_only=not found.checks,
+            baseline=self.options.baseline,
+            tasks=self._tasks() if self.options.by_task or self._makes_a_grid() else (),
         )
+        return self._best_alone(found, arms) if self.options.best and found.checks else found
+
+    def shown(self) -> Iterator[Check]:
+        """The file's metrics that count for nothing, each as a comparison on its scored items."""
+        vetoing = set(self._vetoing())
+        for metric in self._other_metrics():
+            for name in self.references if metric not in vetoing else ():
+                yield replace(self._other(name, metric), unscored="drop", role=Role.REPORTS)
+
+    def _alone(self, named: str | None) -> dict[str, Check]:
+        options, metric = self.options, self.table.metric(named)
+        higher = (options.better or self.table.items.meaning(metric).better) != "lower"
+        self._refuse_out_of_range(metric, higher)
+        plain = _beyond(replace(self._plain(named), statistic=options.statistic), 0, higher)
+        alone = replace(plain, statistic=statistics.named(options.statistic).of_one_arm or options.statistic)
+        return {name: self.evidence.stated(replace(alone, arm=name)) for name in self.table.rows}
+
+    def _plain(self, metric: str | None) -> Check:
+        options = self.options
+        return Check(
+            name=GATE,
+            metric=metric,
+            cluster=options.cluster,
+            unscored=options.unscored,
+            max_unscored=options.max_unscored,
+            fixed_suite=options.fixed_suite,
+            run_noise=options.run_noise,
+            test=options.test,
+            pairing=self.pairing,
+        )
+
+    def _pairs_unasked(self) -> bool:
+        """Whether equal ids, and no option, pair a candidate with the baseline."""
+        if self.pairing:
+            return False
+        with suppress(NotComparable):
+            matches = [self.evidence.items(self._deciding(self.alone[name]))[1] for name in self.references]
+            return any(matched and matched.paired for matched in matches)
+        return False
+
+    def _checks(self, each: list[dict[str, Check]]) -> tuple[Check, ...]:
+        options = self.options
+        comparisons = [self._deciding(alone[name]) for alone in each for name in self.references]
+        # With --best any one candidate may pass, so each gets its share of alpha, for its floor too.
+        chosen_among = len(self.candidates) if options.best else 1
+        alpha = corrected([self._p_value(check) for check in comparisons], self.alpha, options.correction)
+        alpha = self.alpha / (chosen_among * len(each)) if options.best else alpha
+        checks = [replace(check, alpha=alpha) for check in comparisons]
+        vetoes = [one for check in checks for one in self._group_vetoes(check)]
+        if options.min_lower_bound is not None:
+            floors = [alone[name] for alone in each for name in self.candidates]
+            level = self.alpha / chosen_among if options.best else None
+            checks += [
+                replace(
+                    check, name=self._name(check, "floor"), above=options.min_lower_bound, pairing=None, alpha=level
+                )
+                for check in floors
+            ]
+        others = [self._metric_veto(name, metric) for metric in self._vetoing() for name in self.references]
+        return (*checks, *vetoes, *(replace(check, alpha=self.alpha / len(others)) for check in others))
+
+    def _name(self, check: Check, what: str) -> str:
+        metric = "" if check.metric == self.alone[str(check.arm)].metric else f"{check.metric}: "
+        return f"{metric}{check.arm} {what}"
+
+    def _deciding(self, alone: Check) -> Check:
+        options, higher = self.options, alone.floor is not None
+        check, even, unit = self._against_baseline(replace(alone, statistic=options.statistic or alone.statistic))
+        if options.noninferiority is not None:
+            return _beyond(check, even + options.noninferiority * unit * (-1 if higher else 1), higher)
+        tolerance = self._tolerance(str(alone.metric)) * unit
+        return replace(_beyond(check, even, higher), tolerance=tolerance, blocks="harm")
+
+    def _tolerance(self, metric: str) -> float:
+        """In the metric's own unit if it has both ends of a range, and else as a share of the baseline."""
+        given = self.options.tolerance
+        return TOLERANCE * self.table.scale(metric).width if given is None else given
+
+    def _against_baseline(self, alone: Check) -> tuple[Check, float, float]:
+        """The comparison, its value for equal arms, and what a margin is counted in."""
+        baseline, scale = self.references[str(alone.arm)], self.table.scale(str(alone.metric))
+        check = replace(alone, name=self._name(alone, f"vs {baseline}"), minus=baseline)
+        if statistics.named(alone.statistic).of_ratios:
+            return self.evidence.stated(replace(check, minus=None, over=baseline)), 1.0, 1 / scale.width
+        if scale.bounded:
+            return self.evidence.with_processes(check), 0.0, 1.0
+        size = abs(self.evidence.arm(replace(alone, arm=baseline, unscored="drop"), self.alpha).value or 0)
+        if size and not scale.negative:
+            return self.evidence.with_processes(replace(check, minus=None, over=baseline)), 1.0, 1.0
+        return self.evidence.with_processes(check), 0.0, size
+
+    def _group_vetoes(self, check: Check) -> list[Check]:
+        """Tasks, suites and the items of a fixed suite share one chance of a false veto."""
+        columns = [column for column in (TASK, SUITE) if self.evidence.has_several(check, column)]
+        columns += [ITEM] if check.fixed_suite else []
+        return [replace(veto(check), by=column, alpha=(check.alpha or self.alpha) / len(columns)) for column in columns]
+
+    def _other_metrics(self) -> list[str]:
+        def scored(metric: str) -> bool:
+            return all(self.table.has_scores(baseline, metric) for baseline in self.references.values())
+
+        others = self.table.items.metrics if self.references and self.options.other_metrics != "hide" else ()
+        return [metric for metric in others if metric not in self.metrics and scored(metric)]
+
+    def _vetoing(self) -> list[str]:
+        meanings = map(self.table.items.meaning, self._other_metrics() if self.options.other_metrics == "veto" else ())
+        return [meaning.name for meaning in meanings if meaning.kind == "quality" and meaning.better]
+
+    def _other(self, name: str, metric: str) -> Check:
+        statistic = "rate" if self.table.scale(metric).binary else "mean"
+        alone = replace(self._plain(metric), arm=name, statistic=statistic, test="fisher")
+        higher = self.table.items.meaning(metric).better != "lower"
+        check, even, _ = self._against_baseline(_beyond(alone, 0, higher))
+        return _beyond(check, even, higher)
+
+    def _metric_veto(self, name: str, metric: str) -> Check:
+        """Another metric may fall by the same share of its range, or of its baseline, as the first."""
+        first, check = self.metrics[0], self._other(name, metric)
+        share = (self.options.noninferiority or self._tolerance(first)) / self.table.scale(first).width
+        _, even, unit = self._against_baseline(replace(check, minus=None, over=None))
+        allowed = share * self.table.scale(metric).width * unit
+        bound = {"at_least": even - allowed} if check.floor is not None else {"at_most": even + allowed}
+        return replace(check, above=None, below=None, role=Role.VETOES, **bound)
+
+    def _best_alone(self, found: Judged, ranked: tuple[Arm, ...]) -> Judged:
+        """Only the candidate that fares best decides. The others are shown."""
+        own = {check.name for check in self.checks}
+        ours = [one for one in found.asked if one.check.name in own]
+
+        def standing(name: str) -> tuple[int, float]:
+            outcome = worst([Outcome.PASS, *(weight(one.result) for one in ours if one.check.arm == name)])
+            value = next(arm.value for arm in ranked if arm.name == name)
+            sign = 1 if self.alone[name].floor is not None else -1
+            return WORST_FIRST.index(outcome), -math.inf if value is None else sign * value
+
+        best = max(self.candidates, key=standing)
+        note = f"{best} is the best of {len(self.candidates)} candidates. Its intervals allow for that choice."
+        rest = [one.result for one in ours if one.check.arm != best]
+        return replace(found.reporting(rest), origins=(*found.origins, note))
+
+    def _makes_a_grid(self) -> bool:
+        tasks = self.table.tasks
+        return bool(tasks and len(self.alone) > 2 and len(self.alone) * len(tasks.names) <= MOST_CELLS)
 
     def _tasks(self) -> tuple[Task, ...]:
         by_arm = [self.evidence.arm_by_task(check, self.alpha) for check in self.alone.values()]
@@ -111,72 +221,42 @@ class Compared:
 
     def _readings(self) -> Iterator[str]:
         """How the options were taken, where the user may have meant otherwise."""
-        options, metric = self.options, self.metric
-        if options.lower_is_better is None:
-            if not self.scale.timing and not (self.higher and sounds_like_gain(metric)):
-                taken, other = ("Higher", "lower") if self.higher else ("Lower", "higher")
-                yield f"{taken} {metric} is taken to be better. If it is not, give --{other}-is-better."
-        elif options.metric is None and not self.higher and sounds_like_gain(metric):
-            yield f"Lower is better for {metric}, as asked. If you meant another metric, name it with --metric."
-        if (margin := options.noninferiority or options.tolerance) >= 1:
-            yield f"{margin:g} is a share of the baseline's {metric}, so it allows a rise of {margin:.0%}."
+        margin = self.options.noninferiority or self.options.tolerance or 0
+        for metric in self.metrics:
+            if margin >= 1 and not self.table.scale(metric).bounded:
+                yield f"{margin:g} is a share of the baseline's {metric}, so it allows a rise of {margin:.0%}."
 
-    def _refuse_out_of_range(self, metric: str) -> None:
-        options = self.options
-        if options.min_lower_bound is not None and not self.higher:
+    def _refuse_out_of_range(self, metric: str, higher: bool) -> None:
+        options, scale = self.options, self.table.scale(metric)
+        floor = options.min_lower_bound
+        if floor is not None and not higher:
             raise GateError(f"lower is better for {metric}, so a floor gates nothing. Use `below` in a gate file.")
-        stated = {"tolerance": options.tolerance, "noninferiority": options.noninferiority}
-        for name, value in (
-            stated | {"min-lower-bound": options.min_lower_bound} if self.scale.bounded else stated
-        ).items():
-            if value is not None and not 0 <= value < 1 and (self.scale.bounded or self.higher):
-                kind = f"{metric} lies in 0..1" if self.scale.bounded else "it is a share of the baseline's value"
+        span = f"{metric} lies in {scale.low:g}..{scale.high:g}"
+        if floor is not None and scale.bounded and not scale.low <= floor < scale.high:
+            raise GateError(
+                f"min-lower-bound is {floor:g}, but {span}. Give a value from {scale.low:g} to below {scale.high:g}."
+            )
+        for name, value in {"tolerance": options.tolerance, "noninferiority": options.noninferiority}.items():
+            if value is not None and value >= (scale.width if scale.bounded or higher else 100):
+                kind = span if scale.bounded else "it is a share of the baseline's value, where no --range is given"
                 raise GateError(
-                    f"{name} is {value:g}, but {kind}. Give a value from 0 to below 1, such as 0.05 for 5%."
+                    f"{name} is {value:g}, but {kind}. Give a value from 0 to below {scale.width:g}, "
+                    f"such as {TOLERANCE * scale.width:g} for 5%."
                 )
 
-    def _beyond(self, check: Check, threshold: float) -> Check:
-        return replace(check, above=threshold) if self.higher else replace(check, below=threshold)
-
-    def _against_baseline(self, name: str) -> Check:
-        """Margins are absolute for scores in 0..1, and otherwise relative to the baseline."""
-        options, baseline = self.options, self.references[name]
-        check, even, size = replace(self.alone[name], name=f"{name} vs {baseline}", minus=baseline), 0.0, 1.0
-        if not self.scale.bounded:
-            size = abs(self.evidence.arm(self.alone[baseline], self.alpha).value or 0)
-            if size and not self.scale.negative:
-                check, even, size = replace(check, minus=None, over=baseline), 1.0, 1.0
-        if options.noninferiority is None:
-            return replace(self._beyond(check, even), tolerance=options.tolerance * size)
-        return self._beyond(check, even + options.noninferiority * size * (-1 if self.higher else 1))
-
     def _p_value(self, check: Check) -> float:
-        with suppress(NotComparable):
-            p = self.evidence.measure(check).estimator.p_value(check.floor if self.higher else check.ceiling)  # type: ignore[arg-type]
-            return 1.0 if p is None else p
+        if self.options.correction == "holm":
+            with suppress(NotComparable):
+                p = self.evidence.measure(check).estimator.p_value(bounds(check)[0].threshold)
+                return 1.0 if p is None else p
         return 1.0
 
-    def _several_tasks(self, check: Check) -> bool:
-        with suppress(NotComparable):
-            tasks = self.evidence.items(check)[0][0].tasks
-            return tasks is not None and bool(tasks.min() < tasks.max())
-        return False
 
-
-def higher_is_better(metric: str, timing: bool, options: Comparison) -> bool:
-    """A guess at the direction could pass a regression, so a name that sounds like a cost must have it stated."""
-    if options.lower_is_better is not None:
-        return not options.lower_is_better
-    costly = sounds_like_cost(metric)
-    if costly and not timing and (options.baseline is not None or options.min_lower_bound is not None):
-        raise GateError(
-            f"{metric} sounds as if lower is better. Say which way it goes with --lower-is-better or "
-            "--higher-is-better (in the action, lower-is-better: true or false)."
-        )
-    return not (timing or costly)
+def _beyond(check: Check, threshold: float, higher: bool) -> Check:
+    return replace(check, above=threshold) if higher else replace(check, below=threshold)
 
 
 def veto(check: Check) -> Check:
     """A task fails only when it is shown to be worse, never for a tie."""
     bounds = {"above": None, "below": None, "at_least": check.above, "at_most": check.below}
-    return replace(check, by=TASK, role=Role.VETOES, tolerance=None, **bounds)
+    return replace(check, by=TASK, role=Role.VETOES, tolerance=None, blocks="open", **bounds)

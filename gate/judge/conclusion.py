@@ -1,20 +1,19 @@
 """The one function that combines checks and proofs into a verdict."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import msgspec
 
 from gate.errors import listing
+from gate.judge import advice
 from gate.judge.judged import Judged, worst
 from gate.judge.settle import Need, settle
 from gate.spec.options import Blocking
-from gate.verdict import FORMAT, CheckResult, GateEdit, Outcome, Role, Verdict, weight
+from gate.verdict import FORMAT, CheckResult, GateEdit, Outcome, Role, Verdict, holds_back, weight
 
 Entry = TypeVar("Entry")
 
-FRESH = "Do not top up this run until it passes, which inflates false passes: `suregate watch` can stop early."
 ADVICE = {
     Outcome.FAIL: "Fix the cause, then evaluate again. Repeating the run until it passes only finds a lucky one.",
     Outcome.NOT_COMPARABLE: "Nothing is judged until that is fixed.",
@@ -50,8 +49,8 @@ def conclude(gates: Sequence[Judged], frame: Frame) -> Verdict:
         arms=_once(arm for gate in gates for arm in gate.arms),
         checks=checks,
         origins=_once(origin for gate in gates for origin in gate.origins),
-        advice=deciding.advice
-        or (_fresh_run(need.n, need.method == "exact", gates) if need.n else ADVICE.get(outcome)),
+        advice=deciding.advice or _advice(outcome, need, gates),
+        metrics=_once(row for gate in gates for row in gate.metrics),
         required_n_method=need.method,
         gates={gate.name: gate.outcome for gate in gates},
         changes=_once(change for gate in gates for change in gate.changes),
@@ -93,14 +92,9 @@ def _blocks(gate: Judged, options: Blocking) -> bool:
         return False
     if options.fail_on_inconclusive is not None:
         return options.fail_on_inconclusive
-    excused = gate.checks or any(proof.warns for proof in gate.proofs)
-    is_open = Outcome.INCONCLUSIVE in map(weight, gate.checks) or not excused
-    return _held(gate) or (is_open and not gate.advisory)
-
-
-def _held(gate: Judged) -> bool:
-    """Whether a proof holds the gate back, which no n would change."""
-    return any(proof.result is Outcome.INCONCLUSIVE and not proof.warns for proof in gate.proofs)
+    if not gate.checks:
+        return not gate.only_warns
+    return gate.is_held or any(map(holds_back, gate.checks))
 
 
 def _need(gates: Sequence[Judged]) -> Need:
@@ -108,16 +102,16 @@ def _need(gates: Sequence[Judged]) -> Need:
     needs = [
         settle(gate.asked, gate.arms)
         for gate in gates
-        if any(weight(one.result) is Outcome.INCONCLUSIVE for one in gate.asked) and not _held(gate)
+        if any(weight(one.result) is Outcome.INCONCLUSIVE for one in gate.asked) and not gate.is_held
     ]
     return max(needs, key=lambda need: (need.n is None, need.n), default=Need())
 
 
-def _fresh_run(n: int, exact: bool, gates: Sequence[Judged]) -> str:
-    found = [one.found for gate in gates for one in gate.asked if one.found]
-    clusters = [math.ceil(n * one.units / one.least_n) for one in found if one.units]
-    size = f"{n:,} items per arm" + (f", in {max(clusters):,} clusters," if clusters else "")
-    return f"A fresh run of {size} has an 80% chance to settle it{'' if exact else ' (an approximation)'}. {FRESH}"
+def _advice(outcome: Outcome, need: Need, gates: Sequence[Judged]) -> str | None:
+    asked = [one for gate in gates for one in gate.asked]
+    if need.n:
+        return advice.fresh_run(need.n, need.method == "exact", asked)
+    return (advice.what_it_can_show(asked) or None) if need.out_of_reach else ADVICE.get(outcome)
 
 
 def _reason(deciding: Judged, gates: Sequence[Judged]) -> str:
@@ -149,7 +143,7 @@ def _rank(check: CheckResult) -> tuple[bool, bool, float]:
     if check.result is Outcome.FAIL:
         order = 1.0 if check.p_value is None else check.p_value
     else:
-        order = 2 * (check.tolerance is not None) - (check.p_value or 0)
+        order = 4 * check.warns + 2 * (check.tolerance is not None) - (check.p_value or 0)
     return check.role is not Role.VALIDATES, check.task is not None, order
 
 

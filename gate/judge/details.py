@@ -22,14 +22,53 @@ Why = Literal[
     "task mix",
     "not finite",
     "fault",
+    "obstacle",
+    "too few for the margin",
 ]
+Harm = Literal["leans", "unbounded", "cut short"]
+HARMS: dict[Harm, str] = {
+    "leans": "It leans to harm, so it blocks until a larger run clears it, or a wider --tolerance allows it",
+    "unbounded": "Unscored items leave the harm unbounded, so it blocks. Score them, or give a --range",
+    "cut short": "It has under half the baseline's n, so it blocks: was its run cut short? Evaluate it in full",
+}
 
 
-def explained(result: CheckResult, why: Why, check: Check, found: Measurement, at: str | None) -> CheckResult:
+def explained(
+    result: CheckResult,
+    why: Why,
+    check: Check,
+    found: Measurement,
+    at: str | None,
+    *,
+    harm: Harm | None = None,
+    all_unscored: float | None = None,
+) -> CheckResult:
+    """`all_unscored` is the estimate on the scored items, where the others are the whole trouble."""
+    text = _sentence(result, why, check, found, at)
+    if all_unscored is not None:
+        rest = wording.number(all_unscored, result.unit)
+        text += f". The unscored items are the whole difference: on the rest it is {rest}"
+    if found.obstacle and why != "obstacle":
+        text += f". {found.obstacle}"
+    return replace(result, detail=f"{text}. {HARMS[harm]}." if harm else f"{text}.")
+
+
+def _sentence(result: CheckResult, why: Why, check: Check, found: Measurement, at: str | None) -> str:
     subject, scope = _subject(check), _scope(check, at)
+    if found.attempts and at is None and not check.where:
+        items, attempts = wording.count(found.n // found.attempts, "item"), wording.count(found.attempts, "attempt")
+        scope += f" on these {items}, {attempts} each"
     match why:
         case "fault":
             text = f"{subject}{scope} cannot be trusted: {str(found.fault).rstrip('.')}"
+        case "obstacle":
+            text = str(found.obstacle)
+        case "too few for the margin":
+            least = found.margin_n(check, 1 - (result.ci_level or 0))
+            text = (
+                f"{subject}{scope} is {wording.estimate(result)}, but a mean with no --range needs {least:,} items per "
+                "arm for this margin: fewer could all miss a rare collapse"
+            )
         case "too few":
             text = f"{subject}{scope} rests on {wording.count(found.least_n, 'item')}, and needs {check.min_n:,}"
         case "not finite":
@@ -50,19 +89,38 @@ def explained(result: CheckResult, why: Why, check: Check, found: Measurement, a
                 f"{subject}{scope} is {wording.estimate(result)}, but a pass must also hold on a stricter interval "
                 f"({found.strictest.method}), and does not"
             )
-        case _ if check.reference and result.threshold == (1 if check.over else 0) and result.ci_level:
+        case _ if check.reference and result.threshold == check.even and result.ci_level:
             text = _comparison(result, why, check, found, scope)
+        case "open" if check.reference and _significantly_worse(result, check):
+            text = (
+                f"{check.arm} is significantly worse than {check.reference}{scope}: {_figures(result, check, found)}. "
+                f"It is not shown to be within the margin of {wording.number(result.threshold or 0, result.unit)}"
+            )
         case _:
             text = _requirement(result, why, check, subject + scope)
-    return replace(result, detail=f"{text}.")
+    return text
+
+
+def _significantly_worse(result: CheckResult, check: Check) -> bool:
+    if result.side in ("above", "at least"):
+        return result.ci_high is not None and result.ci_high < check.even
+    return result.ci_low is not None and result.ci_low > check.even
+
+
+def _figures(result: CheckResult, check: Check, found: Measurement) -> str:
+    """-16.5 points [-25.3, -7.4] in success rate, or 1.2x [1.1, 1.3] in mean latency (ms)."""
+    return f"{wording.estimate(result)} in {_measured(check)}" + (f" ({found.label})" if found.label else "")
+
+
+def _measured(check: Check) -> str:
+    if check.statistic == "rate":
+        return "success rate" if check.metric == "success" else str(check.metric)
+    return f"{check.statistic} {check.metric}"
 
 
 def _subject(check: Check) -> str:
-    measured = f"{check.statistic} {check.metric}"
-    if check.statistic == "rate":
-        measured = "success rate" if check.metric == "success" else str(check.metric)
     other = f" {'over' if check.over else 'minus'} {check.reference}'s" if check.reference else ""
-    return f"{check.arm}'s {measured}{other}"
+    return f"{check.arm}'s {_measured(check)}{other}"
 
 
 def _scope(check: Check, at: str | None) -> str:
@@ -84,7 +142,9 @@ def _requirement(result: CheckResult, why: Why, check: Check, subject: str) -> s
 
 
 def _comparison(result: CheckResult, why: Why, check: Check, found: Measurement, scope: str) -> str:
-    figures = wording.estimate(result) + ("" if result.p_value is None else f", {wording.p_value(result.p_value)}")
+    figures = _figures(result, check, found) + (
+        "" if result.p_value is None else f", {wording.p_value(result.p_value)}"
+    )
     other = f"{check.reference}{scope}"
     if why == "holds":
         strict = result.side in ("above", "below")
@@ -103,7 +163,7 @@ def _comparison(result: CheckResult, why: Why, check: Check, found: Measurement,
     undecided += f"; {_change(result, worst)} is not ruled out"
     if why == "too few to tolerate":
         least = found.tolerance_n(check, 1 - (result.ci_level or 0))
-        return f"{undecided}, and the tolerance applies from {least} {'clusters' if found.units else 'items'} per arm"
+        return f"{undecided}, and the tolerance applies from {least} items per arm"
     return undecided
 
 

@@ -104,7 +104,6 @@ def _scaled(one: Asked, estimator: Estimator, bound: Bound) -> chances.Model:
         n=n,
         rule=_rule(one, bound),
         spread=estimator.standard_error(),
-        units=(found.units or found.least_n) / found.least_n,
     )
 
 

@@ -1,12 +1,21 @@
 """Judge one gate: its comparison, if it has one, and its checks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
+from msgspec.structs import replace
+
+from gate.errors import GateError, NotComparable
+from gate.judge.checks import allows_a_loss, judge_measurement
 from gate.judge.compared import Compared
 from gate.judge.judged import Judged, SameRun, judge
-from gate.measure.evidence import Evidence
+from gate.measure.evidence import Evidence, Terms
 from gate.measure.item_evidence import ItemEvidence
-from gate.spec.gate import Gate
+from gate.spec.gate import Check, Gate
+from gate.stats import statistics
+from gate.verdict import CheckResult, MetricChange, Role
+
+MOST_SHOWN = 50
 
 
 def judge_gate(
@@ -15,12 +24,56 @@ def judge_gate(
     evidence: Evidence,
     *,
     alpha: float,
+    terms: Terms | None = None,
     same_run: SameRun | None = None,
     references: Mapping[str, str] | None = None,
 ) -> Judged:
     """`references` gives each candidate a baseline of its own, in place of one for all. One without has only floors."""
-    if not gate.compare:
-        return judge(name, gate.checks, evidence, alpha=alpha, same_run=same_run)
-    assert isinstance(evidence, ItemEvidence)
-    compared = Compared(evidence, gate.compare, alpha, references)
-    return compared.completed(judge(name, (*compared.checks, *gate.checks), evidence, alpha=alpha, same_run=same_run))
+    if not isinstance(evidence, ItemEvidence):
+        return judge(name, gate.checks, evidence, alpha=alpha)
+    evidence = evidence.under(terms or Terms())
+    compared = Compared(evidence, gate.compare, alpha, references) if gate.compare else None
+    checks = list(_with_means((*(compared.checks if compared else ()), *gate.checks), evidence))
+    judged = judge(name, checks, evidence, alpha=alpha, same_run=same_run)
+    if compared:
+        judged = compared.completed(judged)
+    rows = [(one.check, one.result) for one in judged.asked]
+    for check in list(compared.shown())[:MOST_SHOWN] if compared else ():
+        with suppress(NotComparable, GateError):
+            rows.append((check, judge_measurement(check, evidence.measure(check), gate=name, alpha=alpha)))
+    return replace(judged, metrics=tuple(_metric_changes(rows, evidence, alpha)))
+
+
+def _with_means(checks: Iterable[Check], evidence: ItemEvidence) -> Iterator[Check]:
+    """A quantile of a few grades stays put while many items fall, so there the mean must show no loss too."""
+    for check in checks:
+        yield check
+        guards = check.role is Role.DECIDES and not check.computed and allows_a_loss(check)
+        if guards and statistics.named(check.statistic).quantile and evidence.table.is_coarse(str(check.metric)):
+            yield replace(check, name=f"{check.name} (mean)", statistic="mean")
+
+
+def _metric_changes(
+    rows: Iterable[tuple[Check, CheckResult]], evidence: ItemEvidence, alpha: float
+) -> Iterator[MetricChange]:
+    seen = set()
+    for check, result in rows:
+        key = check.arm, check.reference, check.metric, check.statistic
+        if not check.reference or check.by or check.curve or check.where or result.method is None or key in seen:
+            continue
+        seen.add(key)
+        meaning, shown = evidence.table.items.meaning(str(check.metric)), result.role is Role.REPORTS
+        yield MetricChange(
+            metric=meaning.name,
+            baseline=evidence.arm(replace(check, arm=check.reference), alpha),
+            candidate=evidence.arm(check, alpha),
+            counted="shown" if shown else "vetoes" if result.role is Role.VETOES else "decides",
+            result=None if shown else result.result,
+            better=meaning.better if shown else "higher" if check.floor is not None else "lower",
+            measured_in=meaning.unit,
+            value=result.value,
+            ci_low=result.ci_low,
+            ci_high=result.ci_high,
+            ci_level=result.ci_level,
+            unit=result.unit,
+        )

@@ -1,19 +1,34 @@
 """Judge a gate's checks on its evidence."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import NotComparable
-from gate.judge.checks import bounds, judge_measurement, of_same_run
+from gate.judge.checks import allows_a_loss, bounds, judge_measurement, of_same_run
 from gate.judge.forecast import Asked
 from gate.measure.evidence import Evidence, Measurement
 from gate.spec.gate import Check
-from gate.stats.multiplicity import corrected
-from gate.verdict import WORST_FIRST, Arm, Changes, CheckResult, Curve, Look, Outcome, Proof, Role, Task, finite, weight
+from gate.stats.multiplicity import tarone_holm
+from gate.verdict import (
+    WORST_FIRST,
+    Arm,
+    Changes,
+    CheckResult,
+    Curve,
+    Look,
+    MetricChange,
+    Outcome,
+    Proof,
+    Role,
+    Task,
+    finite,
+    holds_back,
+    weight,
+)
 
 TASKS_LISTED = 50
 """A veto by task records every task that fails, and the others with the largest drops up to this many."""
@@ -43,8 +58,9 @@ class Judged(Struct, frozen=True, kw_only=True):
     """What to do next, where a proof knows better than the verdict's own advice."""
     unaffected: str | None = None
     """Why the change cannot affect the results, so that the gate passes with no check."""
-    advisory: bool = False
-    """No stated requirement is open, so inconclusive checks only warn."""
+    metrics: tuple[MetricChange, ...] = ()
+    ranks_only: bool = False
+    """Nothing was asked to be gated."""
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -56,12 +72,50 @@ class Judged(Struct, frozen=True, kw_only=True):
     def outcome(self) -> Outcome:
         return worst(self.outcomes)
 
+    @property
+    def is_held(self) -> bool:
+        """Whether a proof holds the gate back, which no n would change."""
+        return any(proof.result is Outcome.INCONCLUSIVE and not proof.warns for proof in self.proofs)
+
+    @property
+    def only_warns(self) -> bool:
+        """Whether it is inconclusive with no requirement open."""
+        excused = self.checks or self.ranks_only or any(proof.warns for proof in self.proofs)
+        return (
+            self.outcome is Outcome.INCONCLUSIVE
+            and bool(excused)
+            and not (self.is_held or any(map(holds_back, self.checks)))
+        )
+
     def proved(self, proofs: Iterable[Proof]) -> "Judged":
         """With these proofs. One that is not comparable withdraws every figure, or a refusal would be a free look."""
         found = (*self.proofs, *(replace(proof, gate=proof.gate or self.name) for proof in proofs))
         if any(proof.result is Outcome.NOT_COMPARABLE for proof in found):
             return Judged(name=self.name, proofs=found, baseline=self.baseline, origins=self.origins)
         return replace(self, proofs=found)
+
+    def reporting(self, results: Collection[CheckResult]) -> "Judged":
+        """With these checks only shown."""
+        shown = {id(result) for result in results}
+        asked = [
+            replace(one, check=replace(one.check, role=Role.REPORTS), result=replace(one.result, role=Role.REPORTS))
+            if id(one.result) in shown
+            else one
+            for one in self.asked
+        ]
+        return replace(self, asked=tuple(asked), checks=tuple(one.result for one in asked))
+
+    def only_shown(self, arm: str, proof: str, why: str) -> "Judged":
+        """An arm's comparisons no longer count. Its floors decide, and with none the gate warns."""
+        judged = self.reporting([check for check in self.checks if check.arm == arm and check.reference])
+        shown = [
+            replace(row, counted="shown", result=None) if row.candidate.name == arm else row for row in self.metrics
+        ]
+        judged = replace(judged, metrics=tuple(shown))
+        if any(check.arm == arm and check.role is Role.DECIDES and check.ci_level for check in judged.checks):
+            return judged.shown(proof, f"{why} The comparison is only shown, and the floor decides.")
+        detail = f"{why} The comparison is only shown, and nothing else judges {arm}."
+        return judged.proved([Proof(name=proof, result=Outcome.INCONCLUSIVE, detail=detail, warns=True)])
 
     def shown(self, proof: str, detail: str) -> "Judged":
         return self.proved([Proof(name=proof, result=Outcome.PASS, detail=detail)])
@@ -85,7 +139,7 @@ def judge(
     found = [one.found for one in asked if one.found]
     if same_run:
         asked = [_as_same_run(one, same_run) for one in asked]
-    return Judged(
+    judged = Judged(
         name=name,
         checks=tuple(one.result for one in asked),
         asked=tuple(asked),
@@ -94,6 +148,9 @@ def judge(
         curves=evidence.curves(),
         notes=tuple(dict.fromkeys([*evidence.notes(), *(note for one in found for note in one.notes)])),
     )
+    for arm in dict.fromkeys(str(one.check.arm) for one in asked if one.found and one.found.apart):
+        judged = judged.only_shown(arm, "items", f"The label accepts that {arm} shares no item with its baseline.")
+    return judged
 
 
 def _as_same_run(one: Asked, same_run: SameRun) -> Asked:
@@ -159,13 +216,17 @@ def _lead(check: Check, found: Measurement) -> float:
 
 
 def _by_group(check: Check, groups: Mapping[str, Measurement], gate: str, alpha: float) -> list[Asked]:
-    """One check for each group, worst first, two-sided and with Holm's correction."""
+    """One check for each group, worst first, two-sided and with Tarone's and Holm's correction."""
+    if not groups and check.role is Role.VETOES and check.reference:
+        return []
     if not groups:
         return [Asked(check, _unmeasured(check, gate, Outcome.INCONCLUSIVE, f"no {check.by} has any item."))]
     distinct = {id(found): found for found in groups.values()}
     p = {key: _p_value(check, found) for key, found in distinct.items()}
     lead = {key: _lead(check, found) for key, found in distinct.items()}
-    level = corrected([1.0 if (one := p[id(found)]) is None else one for found in groups.values()], alpha, "holm")
+    least = {key: found.estimator.least_p() if allows_a_loss(check) else 0.0 for key, found in distinct.items()}
+    each = [id(found) for found in groups.values()]
+    level = tarone_holm([1.0 if (one := p[key]) is None else one for key in each], [least[key] for key in each], alpha)
     suspect = {key for key, found in distinct.items() if found.fault or (lead[key] <= 0 and (p[key] or 0) <= level)}
     ranked = sorted((id(found) not in suspect, lead[id(found)], name) for name, found in groups.items())
     if check.role is Role.VETOES:

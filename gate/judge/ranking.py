@@ -24,14 +24,18 @@ def ranked(
     options: Comparison,
     *,
     alpha: float,
-    higher: bool,
 ) -> tuple[Arm, ...]:
     """Best first, with group letters from all pairs. If any two arms are not comparable, none is ranked."""
+    higher = checks[arms[0].name].floor is not None
     order = sorted(arms, key=lambda arm: math.inf if arm.value is None else -arm.value if higher else arm.value)
 
     def difference(arm: Arm, other: Arm) -> Estimator:
         check = replace(checks[arm.name], minus=other.name)
-        return evidence.estimate(check, *evidence.items(check)).estimator
+        units, matched = evidence.items(check)
+        edited = matched and (matched.added is not None or matched.left_out is not None)
+        if edited and check.pairing not in ("common-items", "unpaired"):
+            raise NotComparable("the arms ran different items")
+        return evidence.estimate(check, units, matched).estimator
 
     try:
         p = {pair: difference(*(order[at] for at in pair)).p_value(0) for pair in combinations(range(len(order)), 2)}

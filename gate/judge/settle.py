@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gate.judge import forecast
 from gate.judge.forecast import Asked, Forecast
@@ -13,7 +14,10 @@ from gate.stats import statistics
 from gate.stats.power import chances
 from gate.verdict import Arm, Curve, Outcome, Role
 
+MOST_ASKED = 100_000
+"""Past this, and past ten times the present n, a required n is no advice."""
 CURVE_STEPS = (0.15, 0.3, 0.5, 0.75, 1, 1.3, 1.6, 2)
+ON_THE_THRESHOLD = "The estimate sits on the threshold, so no sample size is likely to settle it."
 
 
 class Need(Struct, frozen=True, kw_only=True):
@@ -23,13 +27,28 @@ class Need(Struct, frozen=True, kw_only=True):
     method: Literal["exact", "approximate"] | None = None
     curve: Curve | None = None
     why: str | None = None
+    out_of_reach: bool = False
 
 
 def settle(asked: Sequence[Asked], arms: Sequence[Arm]) -> Need:
+    need = _need(asked, arms)
+    now = max((one.found.least_n for one in asked if one.found), default=0)
+    if need.n and need.n > max(MOST_ASKED, 10 * now):
+        return Need(why=ON_THE_THRESHOLD, out_of_reach=True)
+    return replace(need, out_of_reach=need.why == ON_THE_THRESHOLD)
+
+
+def _need(asked: Sequence[Asked], arms: Sequence[Arm]) -> Need:
     weighed = [one for one in asked if one.check.role not in (Role.REPORTS, Role.VETOES)]
     if any(one.result.result is Outcome.FAIL for one in weighed):
         return Need(why="More data cannot lift a caution that has failed.")
     open_ = [one for one in weighed if one.result.result is Outcome.INCONCLUSIVE]
+    if any(one.found and one.found.obstacle for one in open_):
+        return Need()
+    if any(one.found and one.found.run_noise for one in open_):
+        return Need(
+            why="More rounds cannot shrink the noise between runs: time each arm in 5 or more processes, in turn."
+        )
     if not all(one.found and one.found.least_n and one.result.value is not None for one in open_):
         return Need(why="Without a finite estimate, the n that would settle it is unknown.")
     now = min(round(one.measured.least_n / _share(one, arms)) for one in open_)
@@ -72,7 +91,11 @@ def _search(parts: Sequence[Forecast], start: int, limit: int, method: Literal["
 def _least_items(one: Asked) -> float:
     """`min_n`, or the n at which a quantile first has both bounds."""
     tail = statistics.named(one.check.statistic).tail if one.check.interval != "none" else None
-    return max(one.check.min_n, chances.tolerance_n(tail, one.alpha) if tail else 1)
+    return max(
+        one.check.min_n,
+        one.measured.margin_n(one.check, one.alpha),
+        chances.tolerance_n(tail, one.alpha) if tail else 1,
+    )
 
 
 def _share(one: Asked, arms: Sequence[Arm]) -> float:
@@ -92,4 +115,4 @@ def _hopeless(open_: Sequence[Asked]) -> str:
             return f"There is no interval from which to estimate the n that would settle it: {why}."
     if any(one.result.ci_low is None or one.result.ci_high is None for one in open_):
         return "There are too few independent items to estimate the n that would settle it."
-    return "The estimate sits on the threshold, so no sample size is likely to settle it."
+    return ON_THE_THRESHOLD

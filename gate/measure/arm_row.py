@@ -7,12 +7,16 @@ from gate.items.units import Units
 from gate.measure.statistic import measure
 from gate.spec.comparison import RateInterval
 from gate.spec.gate import Check
+from gate.stats import statistics
 from gate.verdict import Arm, finite
 
 
 def describe(check: Check, scale: Scale, units: Units, alpha: float, interval: RateInterval) -> Arm:
     """The check's statistic on these items alone. `interval` applies to a plain rate."""
-    found = measure(replace(check, minus=None, over=None), scale, [units])
+    check = replace(
+        check, minus=None, over=None, statistic=statistics.named(check.statistic).of_one_arm or check.statistic
+    )
+    found = measure(check, scale, [units])
     estimator = found.estimator
     (low, high), method = estimator.shown(alpha, interval)
     none_at_all = found.unit == "rate" and estimator.value == 0

@@ -1,16 +1,36 @@
 """What a gate asks of its evidence. Each kind of evidence has its implementation."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
 
 from gate.spec.gate import Check
+from gate.spec.policy import CHANGE_LABEL
 from gate.stats.estimator import Estimator
 from gate.stats.power.chances import tolerance_n
 from gate.verdict import Arm, Changes, Curve, Unit
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """What the run knows beside the evidence."""
+
+    in_change: bool = False
+    label: str = CHANGE_LABEL
+    accepted: bool = False
+    """Whether the change carries the label."""
+    run_noise: float | None = None
+    """How much the timings of whole runs differ, where a history shows it."""
+
+
+class Lost(Struct, frozen=True):
+    """Items that the arm lacks or has changed, and which a measurement counts at their worst."""
+
+    refusal: str
+    without: "Measurement | None"
+    """The measurement on the other items, if there are any."""
 
 
 class Measurement(Struct, frozen=True, kw_only=True):
@@ -24,7 +44,7 @@ class Measurement(Struct, frozen=True, kw_only=True):
     unscored: int = 0
     """The unscored items of both arms that count against them."""
     size: float = 1.0
-    """What a tolerance is a share of: the reference's value, for a difference in an unbounded metric."""
+    """What a tolerance on a difference is a share of: the metric's range, or else the reference's value."""
     total: int | None = None
     """The items of the whole run, where the table of arms shows fewer."""
     units: int | None = None
@@ -37,6 +57,21 @@ class Measurement(Struct, frozen=True, kw_only=True):
     changes: Changes | None = None
     fault: str | None = None
     """Why these numbers cannot be trusted, which fails the check."""
+    obstacle: str | None = None
+    """Why they cannot support a pass, though they may show a failure."""
+    lost: Lost | None = None
+    apart: bool = False
+    """The label has accepted the loss of every item, so the comparison is only shown."""
+    scored_only: Callable[[], Estimator] | None = None
+    """The estimate without the unscored items, if the arm has any."""
+    unranged_mean: bool = False
+    attempts: int | None = None
+    """For a fixed suite, the attempts at each item. `n` then counts attempts."""
+    repeats: float | None = None
+    """For a table of items, the attempts behind each of the `n`; 0 where they cannot be run again and paired."""
+    run_noise: float = 0.0
+    label: str = ""
+    """The metric's unit or range, for a sentence."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -44,8 +79,15 @@ class Measurement(Struct, frozen=True, kw_only=True):
         return self.n if self.reference_n is None else min(self.n, self.reference_n)
 
     def tolerance_n(self, check: Check, alpha: float) -> float:
-        """The independent units that each arm needs before the check's tolerance applies."""
+        """The items that each arm needs before the check's tolerance applies."""
         return tolerance_n((check.tolerance or 0) / (self.size or math.inf), alpha)
+
+    def margin_n(self, check: Check, alpha: float) -> float:
+        """The items that a mean with no range needs, lest a share of them as large as its margin be lost unseen."""
+        margin = check.even - check.floor if check.floor is not None else (check.ceiling or 0) - check.even
+        if not (self.unranged_mean and check.reference and margin > 0 and self.size):
+            return 1
+        return math.ceil(-math.log(alpha / 2) * self.size / margin)
 
 
 class Computed(Struct, frozen=True, kw_only=True):

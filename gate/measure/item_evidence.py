@@ -1,5 +1,6 @@
 """A table of items as the evidence for a gate."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -11,19 +12,22 @@ from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import GateError, NotComparable, listing, unknown
-from gate.items import TASK, Items, Labels
+from gate.items import ITEM, PROCESS, TASK, Items, Labels
+from gate.items.keys import count_distinct
 from gate.items.lookup import Selection, Table, frozen
 from gate.items.pairing import Match, match
-from gate.items.tasks import by_task
+from gate.items.tasks import by_item, by_task
 from gate.items.units import Units
 from gate.items.values import spelling
-from gate.measure import refusals, remarks
+from gate.measure import obstacles, processes, refusals, remarks
 from gate.measure.arm_row import describe
-from gate.measure.evidence import Computed, Measurement
+from gate.measure.basis import arms_of, basis, selection_of, shared
+from gate.measure.evidence import Computed, Lost, Measurement, Terms
 from gate.measure.statistic import measure
 from gate.spec.comparison import RateInterval
 from gate.spec.gate import Check, Gate
-from gate.verdict import Arm, Curve
+from gate.stats import statistics
+from gate.verdict import Arm, Curve, Role
 
 
 class ItemEvidence:
@@ -31,8 +35,16 @@ class ItemEvidence:
 
     def __init__(self, items: Items, *, interval: RateInterval = "wilson") -> None:
         self.table = Table(items)
+        self.terms = Terms()
         self._interval = interval
         self._measured: dict[bytes, Measurement] = {}
+        self._noises: dict[object, float] = {}
+
+    def under(self, terms: Terms) -> "ItemEvidence":
+        evidence = copy.copy(self)
+        evidence.terms, evidence._measured = terms, {}
+        evidence._noises = {}
+        return evidence
 
     def resolve(self, gate: Gate) -> Gate:
         """The gate with each check's arm, metric and statistic stated, and known to exist."""
@@ -50,46 +62,118 @@ class ItemEvidence:
         binary = self.table.scale(metric).binary
         statistic = check.statistic or ("rate" if binary else "mean")
         refusals.refuse_unfit(check, metric, statistic, binary=binary)
-        return replace(check, arm=arms[0], metric=metric, statistic=statistic)
+        return self.with_processes(replace(check, arm=arms[0], metric=metric, statistic=statistic))
+
+    def with_processes(self, check: Check) -> Check:
+        """Benchmark timings are clustered by process, where each arm has enough of them."""
+        if PROCESS not in self.table.items.labels or check.cluster not in (None, PROCESS):
+            return check
+        return replace(check, cluster=PROCESS if processes.are_enough(self.table, check) else None)
+
+    def has_several(self, check: Check, column: str) -> bool:
+        """Whether the check's arms have several values of this label, and it is more than another name for the task."""
+        labels = self.table.tasks if column == TASK else self.table.items.labels.get(column)
+        if labels is None:
+            return False
+        codes = labels.codes[self.table.rows[check.reference or str(check.arm)]]
+        if codes.min() < 0 or codes.min() == codes.max():
+            return False
+        return column == TASK or not self.table.tasks or count_distinct(codes) < count_distinct(self.table.tasks.codes)
 
     def measure(self, check: Check) -> Measurement:
         key = msgspec.json.encode(replace(check, name="", alpha=None))
         if key not in self._measured:
-            arms, matched = self.items(check)
-            found = self.estimate(check, arms, matched)
-            self._measured[key] = remarks.added(found, check, self.table, _selection(check), arms, matched)
+            self._measured[key] = self._with_obstacle(check, {"": self._measure(check)})[""]
         return self._measured[key]
 
     def items(self, check: Check) -> tuple[list[Units], Match | None]:
-        """The arm's items, then the reference's."""
-        if check.reference is None:
-            return [self.table.units(check.arm, _selection(check))], None
-        matched = match(self.table, str(check.arm), check.reference, _selection(check), check.pairing)
-        return [matched.own, matched.other], matched
+        """The arm's items, then the reference's: those that both have."""
+        return shared(self.table, check, self.terms)
 
     def estimate(self, check: Check, arms: list[Units], matched: Match | None) -> Measurement:
-        scale = self.table.scale(check.metric)
-        found = measure(check, scale, arms, paired=bool(matched and matched.paired))
+        scale, paired = self.table.scale(check.metric), bool(matched and matched.paired)
+        refusals.refuse_unpaired(check, scale, paired=paired)
+        found = measure(check, scale, arms, paired=paired)
         refusals.refuse_guess(check, scale, found)
-        return found
+        if (error := self._noise(check)) and arms[-1].scored.any():
+            found = processes.widened(found, check, error, abs(float(np.nanmean(arms[-1].values))))
+        ranged = f"{scale.low:g}..{scale.high:g}" if scale.bounded and not scale.binary else ""
+        label = self.table.items.meaning(str(check.metric)).unit or ranged
+        return replace(found, label=label, apart=bool(matched and matched.apart))
 
     def measure_by(self, check: Check, column: str) -> Mapping[str, Measurement]:
-        if column == TASK and self.table.tasks:
-            arms, matched = self.items(check)
-            if matched is None:
-                self._require_every_task(check, self.table.tasks)
-            paired = bool(matched and matched.paired)
-            return by_task(self.table, arms, lambda parts: self.estimate(check, parts, matched), paired=paired)
+        if (column == TASK and self.table.tasks) or (column == ITEM and check.fixed_suite):
+            return self._with_obstacle(check, self._by_label(check, column))
         values = dict(frozen(check.where)).get(column) or self._values(check, column)
-        groups = sorted({str(value): value for value in values}.items())
-        return {name: self.measure(replace(check, where={**check.where, column: value})) for name, value in groups}
+        groups = {str(value): replace(check, where={**check.where, column: value}) for value in values}
+        if check.role is Role.VETOES and check.reference:
+            # What only one arm has is a matter for the check on the whole.
+            groups = {name: one for name, one in groups.items() if all(map(len, self._whole(one)))}
+        return self._with_obstacle(check, {name: self._measure(groups[name]) for name in sorted(groups)})
+
+    def _whole(self, check: Check) -> list[Units]:
+        return [self.table.units(arm, selection_of(check)) for arm in arms_of(check)]
+
+    def _noise(self, check: Check) -> float:
+        key = check.arm, check.reference, check.metric, check.cluster, check.run_noise
+        if key not in self._noises:
+            self._noises[key] = processes.noise(self.table, check, self.terms.run_noise)
+        return self._noises[key]
+
+    def _measure(self, check: Check) -> Measurement:
+        arms, matched = self.items(check)
+        on, selection = basis(self.table, check, self.terms, arms, matched), selection_of(check)
+        found = self.estimate(check, on.units, on.matched)
+        if full := on.with_lost:
+            found = replace(self.estimate(check, [full.own, full.other], full), lost=Lost(on.refusal, found))
+        repeatable = arms[0].keys is not None and (matched is None or matched.paired)
+        repeats = self.table.attempts_each(str(check.arm), selection) if repeatable else 0
+        return remarks.added(
+            replace(found, attempts=on.attempts, repeats=repeats), check, self.table, selection, arms, matched
+        )
+
+    def _by_label(self, check: Check, column: str) -> dict[str, Measurement]:
+        """Each task, or each item of a fixed suite."""
+        arms, matched = self.items(check)
+        if matched is None and self.table.tasks:
+            self._require_every_task(check, self.table.tasks)
+        if matched and matched.apart:
+            return {}
+        on = basis(self.table, check, self.terms, arms, matched)
+
+        def grouped(units: list[Units], joined: Match | None) -> dict[str, Measurement]:
+            if column == ITEM:
+                unpaired = joined and replace(joined, paired=False)
+                return by_item(self.table, selection_of(check), units, lambda own: self.estimate(check, own, unpaired))
+            paired = bool(joined and joined.paired)
+            return by_task(self.table, units, lambda own: self.estimate(check, own, joined), paired=paired)
+
+        found = grouped(on.units, on.matched)
+        if not (full := on.with_lost):
+            return found
+        return {
+            name: one
+            if name in found and found[name].n == one.n
+            else replace(one, lost=Lost(on.refusal, found.get(name)))
+            for name, one in grouped([full.own, full.other], full).items()
+        }
+
+    def _with_obstacle(self, check: Check, found: dict[str, Measurement]) -> dict[str, Measurement]:
+        if check.role in (Role.VETOES, Role.REPORTS):
+            return found
+        arms = self._whole(check)
+        attempts = basis(self.table, check, self.terms, *self.items(check)).units if check.fixed_suite else arms
+        obstacle = obstacles.over_budget(check, attempts, self.terms)
+        obstacle = obstacle or obstacles.nothing_measured(check, self.table.scale(check.metric), arms)
+        return {name: replace(one, obstacle=obstacle) for name, one in found.items()} if obstacle else found
 
     def compute(self, check: Check) -> Computed:
         """`complete`: every item is scored, and there are `min_n` of them in the arm, or in each arm."""
         if check.computed != "complete":
             raise GateError(unknown("computed check", str(check.computed), ["complete"]))
         arms = {
-            name: self.table.units(name, _selection(check)) for name in ([check.arm] if check.arm else self.table.rows)
+            name: self.table.units(name, selection_of(check))
+            for name in ([check.arm] if check.arm else self.table.rows)
         }
         n = min(map(len, arms.values()))
         gaps = [f"{name} has {wording.count(u.unscored, 'unscored item')}" for name, u in arms.items() if u.unscored]
@@ -100,17 +184,24 @@ class ItemEvidence:
     def arms(self, checks: Sequence[Check], alpha: float) -> tuple[Arm, ...]:
         shown: dict[tuple[str | None, ...], Check] = {}
         for check in checks:
-            for arm in () if check.computed else filter(None, (check.reference, check.arm)):
-                shown.setdefault((arm, check.metric, check.statistic), replace(check, arm=arm, where={}))
+            for arm in (
+                ()
+                if check.computed or (check.role is Role.VETOES and shown)
+                else filter(None, (check.reference, check.arm))
+            ):
+                shown.setdefault(
+                    (arm, check.metric, statistics.named(check.statistic).of_one_arm or check.statistic),
+                    replace(check, arm=arm, where={}),
+                )
         return tuple(self.arm(check, alpha) for check in shown.values())
 
     def arm(self, check: Check, alpha: float, units: Units | None = None) -> Arm:
         """The check's own arm alone, or some of its items."""
-        units = self.table.units(check.arm, _selection(check)) if units is None else units
+        units = self.table.units(check.arm, selection_of(check)) if units is None else units
         return describe(check, self.table.scale(check.metric), units, alpha, self._interval)
 
     def arm_by_task(self, check: Check, alpha: float) -> dict[str, Arm]:
-        units = self.table.units(check.arm, _selection(check))
+        units = self.table.units(check.arm, selection_of(check))
         return by_task(self.table, [units], lambda parts: self.arm(check, alpha, parts[0]), paired=False)
 
     def curves(self) -> tuple[Curve, ...]:
@@ -161,13 +252,8 @@ class ItemEvidence:
 
     def _require_data(self, arm: str, metric: str, columns: Iterable[str]) -> None:
         rows = self.table.rows[arm]
-        if np.isnan(self.table.items.metrics[metric][rows]).all():
+        if not self.table.has_scores(arm, metric):
             raise GateError(f"{arm} has no scored item for {metric}. Check that its evaluation ran and was graded.")
         for column in columns:
             if self.table.label(column).codes[rows].max() < 0:
                 raise GateError(f"{arm} has no {column} in any row, so `where` selects nothing. Add that column.")
-
-
-def _selection(check: Check) -> Selection:
-    aligned = check.pairing == "assume-aligned"
-    return Selection(metric=str(check.metric), where=frozen(check.where), cluster=check.cluster, aligned=aligned)

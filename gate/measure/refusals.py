@@ -16,6 +16,14 @@ def refuse_unfit(check: Check, metric: str, statistic: str, *, binary: bool) -> 
             f"{metric} is 0 or 1, so its {statistic} would hide a change in its rate. "
             "Name the metric that you mean with --metric (`metric` in a gate file)."
         )
+    if statistics.named(statistic).of_ratios and not check.over:
+        raise GateError(
+            f"the statistic {statistic} is of one arm's items over another's. Name the baseline with `over`."
+        )
+    if check.fixed_suite and check.cluster:
+        raise GateError(
+            "--fixed-suite takes every attempt as independent, and --cluster says that they are not. Keep one."
+        )
     if binary and check.interval == "none":
         raise GateError(
             f"check '{check.name}': a gate on the point estimate of a rate passes by luck. Remove `interval: none`."
@@ -24,6 +32,13 @@ def refuse_unfit(check: Check, metric: str, statistic: str, *, binary: bool) -> 
         raise GateError(
             f"check '{check.name}': {beyond[0]:g} is out of range, since {metric} is a rate. "
             "Write 0.02 for 2% or 2 points, or use the statistic `mean` if it is a count."
+        )
+
+
+def refuse_unpaired(check: Check, scale: Scale, *, paired: bool) -> None:
+    if statistics.named(check.statistic).of_ratios and (scale.negative or not paired):
+        raise GateError(
+            f"the statistic {check.statistic} needs the same items in both arms, and no negative value. Use `median`."
         )
 
 

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import listing
-from gate.items.lookup import Scale, Selection, Table
+from gate.items.lookup import Selection, Table
 from gate.items.pairing import Match
 from gate.items.units import Units, distinct
 from gate.measure.arm_row import describe
 from gate.measure.changes import changed_items
 from gate.measure.evidence import Measurement
+from gate.measure.obstacles import edited
 from gate.measure.statistic import counted
 from gate.spec.gate import Check
 from gate.stats import statistics
@@ -22,11 +23,12 @@ def added(
     found: Measurement, check: Check, table: Table, selection: Selection, arms: list[Units], matched: Match | None
 ) -> Measurement:
     """`arms` is the check's arm, then its reference if it has one."""
-    scale, paired = table.scale(selection.metric), bool(matched and matched.paired)
+    paired = bool(matched and matched.paired)
     notes = (
         *_unscored(check, table, arms, paired),
         *_repeats(check, table, selection, arms),
-        *(_pairing(found, check, scale, matched) if matched else ()),
+        *(_edits(check, table, selection, matched, at_worst=bool(found.lost)) if matched else ()),
+        *(_pairing(found, check, matched) if matched and not (found.lost or found.attempts) else ()),
     )
     changes = changed_items(check, table, selection, matched) if matched and paired else None
     return replace(found, notes=notes, changes=changes)
@@ -56,18 +58,30 @@ def _repeats(check: Check, table: Table, selection: Selection, arms: list[Units]
             f"Items recur from one {check.cluster} to the next, and n counts each time. The interval allows for "
             "both kinds of noise, so repeating the same items cannot stand in for new ones."
         )
-    if statistics.named(check.statistic).quantile and table.has_repeats(str(check.arm), selection):
+    if (
+        statistics.named(check.statistic).quantile
+        and not check.fixed_suite
+        and table.has_repeats(str(check.arm), selection)
+    ):
         yield (
             f"The {check.statistic} {check.metric} is that of each item's average, "
             "since an item's repeats count as one. Single attempts vary more."
         )
 
 
-def _pairing(found: Measurement, check: Check, scale: Scale, matched: Match) -> Iterator[str]:
+def _edits(check: Check, table: Table, selection: Selection, matched: Match, *, at_worst: bool) -> Iterator[str]:
+    if matched.added is not None:
+        yield f"Only {check.arm} has {edited(table, selection, matched.added, matched.own)}, which are not compared."
     if matched.left_out is not None:
-        rest = describe(replace(check, arm=check.reference), scale, matched.left_out, 0.05, "wilson")
+        rest = describe(
+            replace(check, arm=check.reference), table.scale(selection.metric), matched.left_out, 0.05, "wilson"
+        )
         items = wording.count(len(matched.left_out), "item")
-        yield f"On the {items} that {check.arm} left out, {check.reference} has {wording.share(rest)}."
+        fate = " They count at their worst." if at_worst else ""
+        yield f"On the {items} that {check.arm} left out, {check.reference} has {wording.share(rest)}.{fate}"
+
+
+def _pairing(found: Measurement, check: Check, matched: Match) -> Iterator[str]:
     if check.pairing == "assume-aligned" and matched.paired:
         yield "Items with no id were paired by their place in the task, on your word that they are the same scenes."
     if changed := found.estimator.changed_pairs():

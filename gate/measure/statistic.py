@@ -1,9 +1,10 @@
 """A check's statistic on some items, with the unscored ones counted by the rule."""
 
 import math
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
+from msgspec.structs import replace
 
 from gate.errors import GateError
 from gate.items.keys import count_distinct
@@ -11,9 +12,10 @@ from gate.items.lookup import Scale
 from gate.items.units import Units, clustered_by_item
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
-from gate.stats import methods
-from gate.stats.combinators import Hull
+from gate.stats import methods, statistics
+from gate.stats.combinators import Hull, Rescaled
 from gate.stats.estimator import Estimator
+from gate.stats.sample import Sample
 from gate.verdict import Unit
 
 BOTH, REFERENCE = slice(None), slice(1, None)
@@ -31,7 +33,7 @@ def counted(check: Check, arms: list[Units], paired: bool) -> list[Units]:
 
 def stand_ins(check: Check, scale: Scale, *, higher: bool, favoured: bool) -> tuple[float | None, float | None]:
     """What an unscored item counts as, in the arm and in its reference: its worst, or else the reference's best."""
-    worst, best = _extremes(scale)[:: 1 if higher else -1]
+    worst, best = (scale.low, scale.high)[:: 1 if higher else -1]
     return (None, None) if check.unscored == "drop" else (worst, best if favoured else worst)
 
 
@@ -45,15 +47,12 @@ def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = Fal
     def estimate(higher: bool, *, own: slice = BOTH, favoured: bool = False, stratified: bool = True) -> Estimator:
         fills = stand_ins(check, scale, higher=higher, favoured=favoured)
         found = (
-            methods.estimator(
-                *(units.sample(fill, stratified=stratified) for units, fill in zip(way[own], fills, strict=False)),
-                statistic=check.statistic or "mean",
-                ratio=check.over is not None,
+            _on_its_scale(
+                [units.sample(fill, stratified=stratified) for units, fill in zip(way[own], fills, strict=False)],
+                scale,
+                check,
                 paired=paired,
-                bounded=scale.bounded,
-                higher_is_better=higher,
-                bootstrap=check.interval == "bootstrap",
-                test=check.test if 0 in (check.floor, check.ceiling) else "fisher",
+                higher=higher,
             )
             for way in ways
         )
@@ -65,7 +64,11 @@ def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = Fal
     strictest = [estimate(higher, favoured=True)] if favoured else []
     if higher and check.ceiling is not None:
         strictest.append(estimate(False, favoured=favoured))
-    relative = check.tolerance and check.minus and not scale.bounded
+    size = 1.0
+    if check.minus:
+        size = scale.width if scale.bounded else _size(estimate(higher, own=REFERENCE).value, kept[1])
+    elif not check.over:
+        size = scale.width
     return Measurement(
         estimator=estimate(higher),
         n=len(kept[0]),
@@ -74,15 +77,43 @@ def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = Fal
         unscored=0 if check.unscored == "drop" else sum(units.unscored for units in kept),
         units=min((count_distinct(u.clusters) for way in ways for u in way if u.clusters is not None), default=None),
         unit=_unit(check),
-        size=abs(estimate(higher, own=REFERENCE).value) if relative else 1.0,
+        size=size,
+        unranged_mean=not scale.bounded and not statistics.named(check.statistic).quantile,
+        scored_only=partial(_scored_only, check, scale, arms, paired)
+        if kept[0].unscored and check.unscored != "drop"
+        else None,
         strictest=reduce(Hull, strictest) if strictest else None,
         pooled=estimate(higher, stratified=False) if not paired and _other_mix(kept) else None,
     )
 
 
-def _extremes(scale: Scale) -> tuple[float, float]:
-    """The least and the most that an unscored item could have had."""
-    return -math.inf if scale.negative else 0.0, 1.0 if scale.bounded else math.inf
+def _size(value: float, reference: Units) -> float:
+    """A quantile that lies among unscored items is no size."""
+    return abs(value if math.isfinite(value) or not reference.scored.any() else float(np.nanmean(reference.values)))
+
+
+def _scored_only(check: Check, scale: Scale, arms: list[Units], paired: bool) -> Estimator:
+    return measure(replace(check, unscored="drop"), scale, arms, paired=paired).estimator
+
+
+def _on_its_scale(samples: list[Sample], scale: Scale, check: Check, *, paired: bool, higher: bool) -> Estimator:
+    """The methods for a range take it as 0..1. A ratio survives that only where the range starts at 0."""
+    ratio = check.over is not None and len(samples) > 1
+    bounded = scale.bounded and not (ratio and scale.low)
+    moved = bounded and (scale.low, scale.high) != (0, 1)
+    if moved:
+        samples = [Sample((one.values - scale.low) / scale.width, one.strata, one.clusters) for one in samples]
+    found = methods.estimator(
+        *samples,
+        statistic=check.statistic or "mean",
+        ratio=ratio,
+        paired=paired,
+        bounded=bounded,
+        higher_is_better=higher,
+        bootstrap=check.interval == "bootstrap",
+        test=check.test if 0 in (check.floor, check.ceiling) else "fisher",
+    )
+    return Rescaled(found, scale.width, scale.low if len(samples) == 1 else 0.0) if moved and not ratio else found
 
 
 def _refuse_past_limit(found: Estimator, arms: list[Units]) -> None:

@@ -15,6 +15,7 @@ from gate.formats.json_file import read_json
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.spec.comparison import Comparison
+from gate.spec.fields import TOLERANCE
 from gate.verdict import Arm, Outcome, Proof
 
 NAME = "plan"
@@ -86,6 +87,8 @@ def _other_rules(plan: Registration, options: Comparison, alpha: float) -> Itera
         "the alternative": (plan.alternative, "two-sided"),
         "--paired": (plan.paired, options.paired or options.assume_aligned),
         "--common-items": (False, options.common_items),
+        "--fixed-suite": (False, options.fixed_suite),
+        "--best": (False, options.best),
     }
     if plan.format:
         settings["--noninferiority"] = plan.noninferiority, options.noninferiority
@@ -96,8 +99,8 @@ def _other_rules(plan: Registration, options: Comparison, alpha: float) -> Itera
         settings["--min-lower-bound"] = plan.min_lower_bound, options.min_lower_bound
     if (plan.arms or 0) > 2:
         settings["--correction"] = plan.correction, options.correction
-    if options.tolerance > Comparison().tolerance:
-        settings["--tolerance"] = Comparison().tolerance, options.tolerance
+    if (options.tolerance or 0) > TOLERANCE:
+        settings["--tolerance"] = TOLERANCE, options.tolerance
     for name, (planned, used) in settings.items():
         if planned != used:
             yield f"{name} is {_spelled(used)}, where the plan has {_spelled(planned)}"

@@ -10,6 +10,7 @@ from gate.git import digests, log
 from gate.git.repository import literal
 from gate.git.workspace import Workspace
 from gate.kinds import Loaded
+from gate.measure.evidence import Terms
 from gate.paths import confine, shown
 from gate.results import paths_of
 from gate.session import Session
@@ -120,6 +121,11 @@ class Subject:
         if policy.covers:
             pathspecs += freshness.pathspecs(workspace, paths_of(self.candidates))
         return workspace.versions(*pathspecs)
+
+    @property
+    def terms(self) -> Terms:
+        label = self.policy.label
+        return Terms(in_change=bool(self.workspace.change), label=label, accepted=self.workspace.labelled(label))
 
     def same_run(self, arm: str, reference: str) -> bool:
         """Whether an arm is the very run that its reference is, and `covers` has shown it to be up to date."""

@@ -7,9 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from gate.errors import GateError
+from gate.errors import Form, GateError
 
-Form = Literal["flags", "inputs", "gate file", "keywords"]
 Says = dict[str, Any]
 
 JOINED = "+"
@@ -55,6 +54,9 @@ class OpenPoints(GateError):
     ) -> None:
         self.shown, self.points, self.columns, self.mapped = shown, points, columns, mapped
         super().__init__(self.message("flags"))
+
+    def address(self, form: Form) -> None:
+        self.args = (self.message(form),)
 
     def message(self, form: Form) -> str:
         lines = [f"{self.shown} cannot be judged until you say what it means."]

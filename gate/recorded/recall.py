@@ -46,8 +46,9 @@ class Recalled:
         asking: list[Check | Comparison] = [check for check in gate.checks if _names_recorded(check)]
         if gate.compare and _compares(gate):
             asking.append(gate.compare)
-        self._metrics = list(dict.fromkeys(one.metric or next(iter(results.items.metrics)) for one in asking))
-        self._max_unscored = MAX_UNSCORED
+        named = (name for one in asking for name in (one.metrics if isinstance(one, Comparison) else [one.metric]))
+        self._metrics = list(dict.fromkeys(name or next(iter(results.items.metrics)) for name in named))
+        self._max_unscored = min((one.max_unscored for one in asking), default=MAX_UNSCORED)
         self._covered = suite.covered(paths_of(results.items.files))
         self.proofs = [Proof(name=PROOF, result=Outcome.PASS, detail=detail) for detail in suite.verify_rules()]
         self.baselines = self._choose()

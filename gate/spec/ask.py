@@ -14,6 +14,8 @@ from gate.spec.history import HistoryOptions
 from gate.spec.options import COMPARE, RUN, Reporting, RunOptions
 from gate.spec.policy import Policy
 
+LISTS = ("ignore", "arms")
+"""The roles of --map that take several columns."""
 GATE = "compare"
 """The name of the gate that flags stand for."""
 
@@ -81,6 +83,8 @@ def mapping(option: options.Option, entries: Iterable[str]) -> Any:
             name, equals, value = (piece.strip() for piece in pair.partition("="))
             if not name or not equals:
                 raise GateError(f"--{option.dashed} '{pair}' is not {option.value}. {option.help}")
-            if found.setdefault(name, value) != value:
+            if name in LISTS and name in found:
+                found[name] += f"+{value}"
+            elif found.setdefault(name, value) != value:
                 raise GateError(f"--{option.dashed} gives '{name}' as '{found[name]}' and '{value}'. Keep one.")
     return options.converted(option, found, option.type)

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from gate.errors import GateError
-from gate.spec.fields import Finite, Name, Pairing, Section, StatisticName, Test, Unscored, option
+from gate.spec.fields import MAX_UNSCORED, Finite, Name, Pairing, Section, Share, StatisticName, Test, Unscored, option
 from gate.spec.meaning import Range
 from gate.stats import statistics
 
 Correction = Literal["bonferroni", "holm", "none"]
 RateInterval = Literal["wilson", "jeffreys", "clopper-pearson"]
-Margin = Annotated[float, Meta(gt=0, le=100)]
+Margin = Annotated[float, Meta(gt=0, le=1e300)]
 
 
 class Comparison(Section, frozen=True, kw_only=True):
@@ -20,8 +20,11 @@ class Comparison(Section, frozen=True, kw_only=True):
     baseline: Annotated[str | None, option("The arm that every other one is compared with.", "ARM")] = None
     baseline_ref: Annotated[str | None, option("Take the baseline from the same files at this commit.", "REF")] = None
     tolerance: Annotated[
-        float, Meta(ge=0, le=100), option("Without a margin, a pass must rule out a drop this large.", "DROP")
-    ] = 0.05
+        Annotated[float, Meta(ge=0, le=1e300)] | None,
+        option(
+            "Without a margin, a pass must rule out a drop this large. By default 5% of the range or baseline.", "DROP"
+        ),
+    ] = None
     noninferiority: Annotated[
         Margin | None,
         option(
@@ -34,7 +37,7 @@ class Comparison(Section, frozen=True, kw_only=True):
     test: Annotated[Test, option("The exact test for unpaired rates.")] = "fisher"
     correction: Annotated[Correction, option("The correction for several candidates.")] = "bonferroni"
     interval: Annotated[RateInterval, option("The interval shown for each rate.")] = "wilson"
-    metric: Annotated[Name | None, option("The metric to compare, if not the files' own.", "NAME")] = None
+    metric: Annotated[Name | tuple[Name, ...], option("A metric to compare, if not the files' own.", "NAME")] = ()
     statistic: Annotated[
         StatisticName | None, option(f"One of {statistics.SPELLED}, if not the rate or the mean.", "NAME")
     ] = None
@@ -50,8 +53,24 @@ class Comparison(Section, frozen=True, kw_only=True):
     unscored: Annotated[
         Unscored | None, option("Count unscored items as failures in every arm, or leave them out.")
     ] = None
+    max_unscored: Annotated[Share, option("The share of unscored attempts past which nothing passes.", "SHARE")] = (
+        MAX_UNSCORED
+    )
+    fixed_suite: Annotated[bool, option("Ask about these very items, so that each repeat is evidence.")] = False
+    run_noise: Annotated[
+        Share | None, option("How much whole runs differ, as a share. By default 0.1 for benchmark timings.", "SHARE")
+    ] = None
+    other_metrics: Annotated[
+        Literal["veto", "show", "hide"], option("What the files' other quality metrics count for.")
+    ] = "veto"
+    best: Annotated[bool, option("Pass if the best candidate is good enough, allowing for the choice.")] = False
     by_task: Annotated[bool, option("Show every arm's result on every task.")] = False
     plan: Annotated[str | None, option("Hold the comparison to a plan from `suregate plan --out`.", "FILE")] = None
+
+    @property
+    def metrics(self) -> tuple[str | None, ...]:
+        """None stands for the files' own."""
+        return (self.metric,) if isinstance(self.metric, str) else tuple(dict.fromkeys(self.metric)) or (None,)
 
     @property
     def better(self) -> Literal["higher", "lower"] | None:

@@ -10,10 +10,14 @@ Name = Annotated[str, Meta(min_length=1)]
 StatisticName = Annotated[str, Meta(pattern=statistics.PATTERN)]
 Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Alpha = Annotated[float, Meta(ge=1e-6, le=0.5)]
-MAX_UNSCORED = 0.1
+Share = Annotated[float, Meta(ge=0, le=1)]
 Test = Literal["fisher", "barnard", "boschloo"]
 Unscored = Literal["fail", "drop"]
 Pairing = Literal["paired", "unpaired", "common-items", "assume-aligned"]
+
+TOLERANCE = 0.05
+"""Of a metric's range, or else of its baseline."""
+MAX_UNSCORED = 0.1
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -6,7 +6,19 @@ from msgspec import Meta
 
 from gate.errors import GateError, unknown
 from gate.spec.comparison import Comparison
-from gate.spec.fields import Alpha, Finite, Name, Pairing, Section, StatisticName, Test, Unscored, option
+from gate.spec.fields import (
+    MAX_UNSCORED,
+    Alpha,
+    Finite,
+    Name,
+    Pairing,
+    Section,
+    Share,
+    StatisticName,
+    Test,
+    Unscored,
+    option,
+)
 from gate.spec.history import HistoryOptions
 from gate.spec.meaning import Meaning
 from gate.spec.policy import Policy
@@ -40,6 +52,11 @@ class Check(Section, frozen=True, kw_only=True):
     pairing: Pairing | None = None
     cluster: Name | None = None
     unscored: Unscored | None = None
+    max_unscored: Share = MAX_UNSCORED
+    fixed_suite: bool = False
+    run_noise: Share | None = None
+    blocks: Literal["open", "harm"] = "open"
+    """When an inconclusive result blocks the merge: always, or only if it leans to harm."""
     test: Test = "fisher"
     role: Role = Role.DECIDES
     claim: Name | None = None
@@ -50,6 +67,11 @@ class Check(Section, frozen=True, kw_only=True):
     @property
     def reference(self) -> str | None:
         return self.minus or self.over
+
+    @property
+    def even(self) -> float:
+        """The value of a comparison of equal arms."""
+        return 1.0 if self.over else 0.0
 
     @property
     def floor(self) -> float | None:
@@ -76,7 +98,8 @@ class Gate(Section, frozen=True, kw_only=True):
     @property
     def metrics(self) -> tuple[str, ...]:
         """The metrics that the checks read; "" stands for the files' first."""
-        return tuple(dict.fromkeys(one.metric or "" for one in filter(None, (self.compare, *self.checks))))
+        named = (*(self.compare.metrics if self.compare else ()), *(check.metric for check in self.checks))
+        return tuple(dict.fromkeys(name or "" for name in named))
 
     @property
     def columns(self) -> tuple[str, ...]:

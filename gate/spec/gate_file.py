@@ -86,5 +86,7 @@ def _in_check(check: Check) -> Iterator[str]:
         yield f"no value lies above {check.floor:g} and below {check.ceiling:g}."
     if check.arm and check.arm == check.reference:
         yield f"the check compares '{check.arm}' with itself."
+    if check.blocks == "harm" and not check.reference:
+        yield "`blocks: harm` needs `minus` or `over`."
     if check.pairing and not check.reference:
         yield "`pairing` needs `minus` or `over`."

@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from gate.stats.estimator import Estimator
+from gate.stats.power.chances import Model, Rule
 
 EVERYTHING = (-math.inf, math.inf)
 
@@ -79,19 +82,31 @@ class OneSided(Wrapper):
 
 
 class Rescaled(Wrapper):
-    """An estimate that was made in multiples of `unit`."""
+    """An estimate that was made in multiples of `unit`, counted from `origin`."""
 
-    def __init__(self, inner: Estimator, unit: float) -> None:
+    def __init__(self, inner: Estimator, unit: float, origin: float = 0.0) -> None:
         super().__init__(inner)
-        self.unit = unit
-        self.value = inner.value * self.unit
+        self.unit, self.origin = unit, origin
+        self.value = origin + inner.value * unit
 
     def interval(self, alpha: float) -> tuple[float, float]:
         low, high = self.inner.interval(alpha)
-        return low * self.unit, high * self.unit
+        return self.origin + low * self.unit, self.origin + high * self.unit
 
     def p_value(self, null: float) -> float:
-        return p_value(self.inner, null / self.unit)
+        return p_value(self.inner, (null - self.origin) / self.unit)
+
+    def forecast(self, rule: Rule, *, mirror: bool) -> Model | None:
+        threshold = (rule.threshold + (self.origin if mirror else -self.origin)) / self.unit
+        inner = replace(rule, threshold=threshold, tolerance=rule.tolerance / self.unit, size=rule.size / self.unit)
+        return self.inner.forecast(inner, mirror=mirror)
+
+    def standard_error(self) -> float | None:
+        error = self.inner.standard_error()
+        return None if error is None else error * self.unit
+
+    def least_p(self) -> float:
+        return self.inner.least_p()
 
 
 class Reciprocal(Wrapper):

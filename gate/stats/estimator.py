@@ -35,6 +35,10 @@ class Estimator:
         """An exact model of a fresh run. With `mirror`, lower is better and the rule is on the negated value."""
         return None
 
+    def least_p(self) -> float:
+        """The smallest p-value of no difference that an exact test could give on these margins."""
+        return 0.0
+
     def standard_error(self) -> float | None:
         return None
 

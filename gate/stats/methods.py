@@ -11,7 +11,7 @@ from gate.stats.question import Question
 from gate.stats.rates.counts import Rate, RateDifference, UnconditionalDifference
 from gate.stats.rates.pairs import PairedDifference
 from gate.stats.rates.stratified import StratifiedDifference
-from gate.stats.sample import Sample
+from gate.stats.sample import Floats, Sample
 from gate.stats.strata import Weighted, stratify
 
 __all__ = ["Sample", "estimator"]
@@ -38,6 +38,10 @@ def estimator(
     >>> [round(bound, 2) for bound in estimator(scores, statistic="mean", bounded=True).interval(0.05)]
     [0.82, 0.88]
     """
+    if statistics.named(statistic).of_ratios and reference is not None:
+        ratios = Sample(_ratios(sample.values, reference.values), clusters=sample.clusters)
+        found = estimator(ratios, statistic=statistic, higher_is_better=higher_is_better)
+        return Wrapper(found, f"{found.method} of each item's ratio (paired)")
     two = reference is not None
     question = Question(
         p=statistics.named(statistic).quantile,
@@ -66,6 +70,12 @@ def estimator(
             return Unknown(found.value, "the reference is not positive")
         return OverPositive(found, denominator)
     return found
+
+
+def _ratios(values: Floats, references: Floats) -> Floats:
+    """Two zeros, or two items that never finished, are alike."""
+    with np.errstate(all="ignore"):
+        return np.where(values == references, 1.0, values / references)
 
 
 def _default(arms: tuple[Weighted, ...], question: Question) -> Estimator:

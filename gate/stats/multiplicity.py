@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from itertools import combinations
 from string import ascii_letters
 
+import numpy as np
+
 
 def corrected(p_values: Sequence[float], alpha: float, correction: str) -> float:
     """The one level at which each test of the family is judged, and its interval drawn.
@@ -22,6 +24,25 @@ def corrected(p_values: Sequence[float], alpha: float, correction: str) -> float
                 break
             remaining -= 1
     return alpha / remaining
+
+
+def tarone_holm(p_values: Sequence[float], least: Sequence[float], alpha: float) -> float:
+    """Holm's level, without counting the tests whose `least` possible p-value could not reach it (Tarone, 1990).
+
+    >>> tarone_holm([0.002, 1.0, 0.5], [0.002, 1.0, 0.5], 0.05)
+    0.05
+    """
+    p, floors = np.asarray(p_values, dtype=float), np.asarray(least, dtype=float)
+    level = alpha
+    while len(p):
+        sizes = np.arange(1, len(p) + 1)
+        able = np.searchsorted(np.sort(floors), alpha / sizes)
+        level = alpha / int(sizes[able <= sizes][0])
+        kept = p >= level
+        if kept.all():
+            break
+        p, floors = p[kept], floors[kept]
+    return level
 
 
 def letters(count: int, distinct: Collection[tuple[int, int]]) -> list[str]:

@@ -147,9 +147,10 @@ def test_the_default_rule(counts, expected):
     assert default_rule(*counts).result == expected
 
 
-def test_the_tolerance_counts_clusters_and_needs_the_estimate_within_it():
+def test_the_tolerance_counts_items_and_needs_the_estimate_within_it():
     keys = {"minus": "old", "above": 0, "tolerance": 0.05}
-    assert judged(Fixed(-0.01, 0, 0.01), 5000, found={"units": 5}, **keys).result == "inconclusive"
+    assert judged(Fixed(-0.01, 0, 0.01), 5000, found={"units": 5}, **keys).result == "pass"
+    assert judged(Fixed(-0.01, 0, 0.01), 71, **keys).result == "inconclusive"
     assert judged(Fixed(-0.01, -0.06, 0.01), **keys).result == "inconclusive"
     assert judged(Fixed(-0.05, 0, 0.01), **keys).result == "inconclusive"
     assert judged(Fixed(0, 0, 0), **keys).result == "pass"

@@ -51,7 +51,7 @@ def test_no_check_is_no_pass():
 
 @pytest.mark.parametrize("result", ["fail", "inconclusive", "not-comparable"])
 def test_a_proof_caps_a_pass_and_blocks(result):
-    verdict = conclude([gate(check("pass"), proofs=["pass", result], advisory=True)], Frame())
+    verdict = conclude([gate(check("pass"), proofs=["pass", result])], Frame())
     assert (verdict.verdict, verdict.blocks, verdict.reason) == (result, True, f"proof {result}.")
 
 
@@ -63,13 +63,13 @@ def test_a_refusal_shows_no_figure_even_of_a_failure():
 
 
 @pytest.mark.parametrize(
-    ("advisory", "option", "blocks"),
+    ("warns", "option", "blocks"),
     [(True, None, False), (False, None, True), (True, True, True), (False, False, False)],
 )
-def test_when_inconclusive_blocks(advisory, option, blocks):
+def test_when_inconclusive_blocks(warns, option, blocks):
     assert (
         conclude(
-            [gate(check("inconclusive"), advisory=advisory)], Frame(blocking=Blocking(fail_on_inconclusive=option))
+            [gate(check("inconclusive", warns=warns))], Frame(blocking=Blocking(fail_on_inconclusive=option))
         ).blocks
         is blocks
     )

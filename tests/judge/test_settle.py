@@ -113,10 +113,10 @@ def test_any_other_check_is_scaled_from_the_side_that_would_decide(n, reference_
     assert verdict.required_n == pytest.approx(worth * (error * stats.norm.isf([0.025, 0.2]).sum()) ** 2, rel=0.002)
 
 
-def test_the_tolerance_waits_for_enough_clusters():
-    found = measured(Fixed(-0.001, 0, 0.001), 500, units=5)
+def test_the_tolerance_waits_for_enough_items_and_counts_their_clusters():
+    found = measured(Fixed(-0.001, 0, 0.001), 20, units=5)
     verdict = settled({"new": found}, {"statistic": "mean", "minus": "old", "above": 0, "tolerance": 0.05})
-    assert verdict.required_n == 7200 and "7,200 items per arm, in 72 clusters," in verdict.advice
+    assert verdict.required_n == 72 and "72 items per arm, in 18 clusters," in verdict.advice
 
 
 @pytest.mark.parametrize(

@@ -81,11 +81,11 @@ def test_another_tests_opinion_is_noted_only_where_it_differs(counts):
 
 def test_a_pass_must_survive_the_baselines_unscored_items(counts):
     arms = {"old": (50, 200, 100), "new": (100, 200)}
-    verdict = counts(arms)
+    verdict = counts(arms, max_unscored=1)
     assert (verdict.verdict, verdict.required_n) == ("inconclusive", None)
     assert "--unscored" in verdict.reason and "More items cannot help" in verdict.reason
     assert [(arm.n, arm.successes, arm.unscored) for arm in verdict.arms] == [(200, 100, 0), (200, 50, 100)]
-    assert counts(arms, unscored="fail").verdict == "pass"
+    assert counts(arms, unscored="fail", max_unscored=1).verdict == "pass"
     assert counts(arms, unscored="drop").checks[0].value == 0
     assert counts({"old": (50, 200, 5), "new": (100, 200)}).verdict == "pass"
 
@@ -247,9 +247,6 @@ def test_a_ranking_puts_the_lowest_cost_first(compare):
 def test_options_that_may_be_slips_are_spelled_out(compare, counts):
     assert compare(*measured(2), metric="latency_ms", noninferiority=5).notes == (
         "5 is a share of the baseline's latency_ms, so it allows a rise of 500%.",
-    )
-    assert counts({"old": (270, 300), "new": (180, 300)}, lower_is_better=True).notes == (
-        "Lower is better for success, as asked. If you meant another metric, name it with --metric.",
     )
 
 

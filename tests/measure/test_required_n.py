@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gate.items import Items, Labels
+from gate.items.metric import Metric
 from gate.judge.conclusion import Frame, conclude
 from gate.judge.gates import judge_gate
 from gate.measure.item_evidence import ItemEvidence
@@ -17,7 +18,11 @@ def judged(arms, paired=False, **options):
     labels = {"arm": Labels(np.repeat(np.arange(len(arms)), sizes), list(arms))}
     if paired:
         labels["item"] = Labels(np.concatenate([np.arange(n) for n in sizes]), list(map(str, range(sizes[0]))))
-    items = Items(metrics={"score": np.concatenate(list(arms.values())).astype(float)}, labels=labels)
+    items = Items(
+        metrics={"score": np.concatenate(list(arms.values())).astype(float)},
+        labels=labels,
+        meanings={"score": Metric(name="score", low=0, high=1)},
+    )
     alpha = options.pop("alpha", 0.05)
     return judge_gate(
         "compare", Gate(compare=Comparison(**{"baseline": "old"} | options)), ItemEvidence(items), alpha=alpha
@@ -41,7 +46,7 @@ def hits(k, n, unscored=0):
         ({"old": hits(40, 50), "new": hits(40, 50)}, {"noninferiority": 0.1}, "pass", "exact"),
         ({"old": hits(10, 20), "new": hits(15, 20)}, {"min_lower_bound": 0.6}, "pass", "exact"),
         ({"old": hits(10, 20), "a": hits(14, 20), "b": hits(15, 20)}, {}, "pass", "exact"),
-        ({"old": hits(10, 20, 2), "new": hits(16, 20)}, {}, "pass", "exact"),
+        ({"old": hits(10, 20, 2), "new": hits(16, 20)}, {"max_unscored": 1}, "pass", "exact"),
         ({"old": hits(20, 40), "new": np.roll(hits(25, 40), -2)}, {"paired": True}, "pass", "exact"),
         ({"old": hits(20, 40), "new": np.roll(hits(16, 40), -1)}, {"paired": True}, "fail", "exact"),
         ({"old": np.linspace(0, 0.9, 200), "new": np.linspace(0, 0.83, 200)}, {}, "fail", "approximate"),
@@ -73,6 +78,6 @@ def test_on_the_threshold_there_is_none_and_the_reason_says_why():
 
 
 def test_past_the_reach_of_enumeration_it_is_the_normal_approximation():
-    verdict = need({"old": hits(500, 1000), "new": hits(501, 1000)}, tolerance=0)
+    verdict = need({"old": hits(250_000, 500_000), "new": hits(250_500, 500_000)}, tolerance=0)
     assert verdict.required_n_method == "approximate"
     assert verdict.required_n == pytest.approx((1.96 + 0.8416) ** 2 * 0.5 / 0.001**2, rel=0.06)

@@ -145,8 +145,6 @@ class Scaled(Struct, frozen=True, kw_only=True):
     errors: tuple[float, float]
     n: int
     rule: Rule
-    units: float = 1.0
-    """Independent units per item, where items come in clusters."""
     spread: float | None = None
     """The estimate's own standard error, if known. What the interval adds for a small sample shrinks faster."""
 
@@ -165,7 +163,7 @@ class Scaled(Struct, frozen=True, kw_only=True):
             return NORMAL.cdf((gap - margin) / max(spread * shrink, 1e-300))
 
         fails = beyond(self.rule.threshold - self.value, self.errors[1])
-        clears = beyond(self.value - self.rule.passing(int(n * self.units)), self.errors[0])
+        clears = beyond(self.value - self.rule.passing(n), self.errors[0])
         passes = max(0.0, clears - fails)
         return Chance(passes, fails, passes, fails)
 

@@ -106,6 +106,11 @@ class RateDifference(Struct, Estimator, frozen=True):
         k, n, reference_k, reference_n = astuple(self if higher else self.mirrored())[:4]
         return min(1.0, _gap_cdf(Beta(reference_k + 1, reference_n - reference_k + 1), Beta(k + 1, n - k + 1), 0))
 
+    def least_p(self) -> float:
+        total = self.k + self.reference_k
+        extremes = min(total, self.n), max(0, total - self.reference_n)
+        return min(fisher_p(k, self.n, total - k, self.reference_n) for k in extremes)
+
     def exact_test(self) -> str:
         return "fisher"
 
@@ -139,6 +144,9 @@ class UnconditionalDifference(RateDifference, frozen=True):
 
     def p_value(self, null: float) -> float:
         return super().p_value(null) if null else _unconditional_p(self)
+
+    def least_p(self) -> float:
+        return 0.0
 
     def exact_test(self) -> str:
         return self.test

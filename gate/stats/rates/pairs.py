@@ -1,5 +1,6 @@
 """The difference of two success rates on the same items."""
 
+import math
 from functools import lru_cache
 
 from msgspec import Struct
@@ -46,6 +47,9 @@ class PairedDifference(Struct, Estimator, frozen=True):
     def forecast(self, rule: Rule, *, mirror: bool) -> Paired:
         pairs = self.mirrored() if mirror else self
         return Paired(better=pairs.better / pairs.n, worse=pairs.worse / pairs.n, rule=rule)
+
+    def least_p(self) -> float:
+        return min(1.0, math.ldexp(2.0, -self.better - self.worse))
 
     def changed_pairs(self) -> tuple[int, int]:
         return self.better, self.worse
