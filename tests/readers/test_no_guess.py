@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import gate
 from gate.errors import GateError
@@ -49,3 +50,24 @@ def test_an_unknown_name_or_a_further_column_never_makes_a_pass():
             for each in changed:
                 assert verdict(each, **rule) != "pass", (seed, rule, list(each.columns))
     assert tried > 50
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 100), (1, 5), (-1, 1)])
+def test_rescaling_a_metric_with_its_range_changes_no_verdict(low, high):
+    verdicts = set()
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        size = rng.choice([15, 60, 300])
+        old = rng.beta(6, 2, size)
+        new = (old + rng.normal(rng.choice([-0.15, -0.04, 0.02]), 0.1, size)).clip(0, 1)
+        frame = pd.DataFrame({"arm": np.repeat(["old", "new"], size), "item": np.tile(np.arange(size), 2)})
+        for rule in ({}, {"noninferiority": 0.05}, {"min_lower_bound": 0.68}):
+            found = set()
+            for least, width in ((0, 1), (low, high - low)):
+                scaled = {name: value * width + least * (name == "min_lower_bound") for name, value in rule.items()}
+                grades = frame.assign(grade=least + width * np.concatenate([old, new]))
+                ends = f"{least}..{least + width}"
+                found.add(verdict(grades, baseline="old", range=ends, lower_is_better=False, **scaled))
+            assert len(found) == 1, (seed, rule)
+            verdicts |= found
+    assert verdicts == {"pass", "fail", "inconclusive"}
