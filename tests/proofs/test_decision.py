@@ -108,7 +108,7 @@ def test_a_shallow_clone_never_says_a_false_yes(experiment, refused):
 def test_after_a_squash_merge_the_training_commit_must_be_kept(experiment, refused):
     experiment.branch()
     first = experiment.commit(DECISION | PLAN)
-    experiment.commit(trained(first) | {"results.csv": experiment.results(91)})
+    experiment.commit(trained(first) | {"run/results.csv": experiment.results(91)})
     assert experiment.run(experiment.pull_request()).verdict == "pass"
     experiment.squash()
     experiment.git("branch", "-D", "topic")
