@@ -8,6 +8,9 @@ from msgspec.structs import replace
 
 from gate.errors import GateError
 from gate.items import Items
+from gate.items.lookup import Scale
+from gate.measure.evidence import Terms
+from gate.measure.obstacles import nothing_measured, over_budget
 from gate.spec.gate import Check
 from gate.stats.sequential.looks import Scores
 from gate.stats.sequential.stopping import Signal, StoppingRule
@@ -65,6 +68,17 @@ class Contest(Struct, frozen=True, kw_only=True):
             notes.append(f"Items past the budget of {budget:,} are not used.")
         found = replace(self._sighting(rule, scores, signal), notes=tuple(notes))
         return replace(found, **replayed(rule, self.lineup, rounds, self.own.trials)) if self.own.replay else found
+
+    def unhindered(self, found: Sighting, scale: Scale) -> Sighting:
+        """What keeps `compare` from a pass holds back a `better`, which more items may yet bring."""
+        if found.decision != "better":
+            return found
+        arms = self.lineup.arms
+        obstacle = over_budget(self.check, arms, Terms()) or nothing_measured(self.check, scale, arms)
+        if not obstacle:
+            return found
+        spent = self.own.max_n and found.n + len(self.lineup.tasks) > self.own.max_n
+        return found.decided("futile" if spent else "continue", f"{obstacle}.")
 
     def vetoed(self, found: Sighting, items: Items) -> Sighting:
         """Judged only where the run would otherwise end as `better`, and so once."""

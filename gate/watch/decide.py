@@ -11,7 +11,6 @@ from gate.items.lookup import Table
 from gate.judge.compared import Compared
 from gate.measure.item_evidence import ItemEvidence
 from gate.sources.located import Source
-from gate.spec.gate import Check
 from gate.watch import loading, unfinished
 from gate.watch.choice import Choice
 from gate.watch.contest import STOP, Contest
@@ -36,9 +35,9 @@ class _Viewing:
     def __init__(self, sources: Sequence[Source], watch: Watch, *, final: bool) -> None:
         self.own, self.final = watch.own, final
         loaded = loading.load(sources, watch)
-        self.candidates = _candidates(Table(loaded.items), loaded.metric, watch)
+        self.candidates = _candidates(Table(loaded.items), loaded.metric.name, watch)
         self.tasks = max(watch.own.tasks or 0, len(unfinished.task_names(loaded.items)))
-        self.items = unfinished.without_rows_to_come(unfinished.with_arrival(loaded.items), loaded.metric)
+        self.items = unfinished.without_rows_to_come(unfinished.with_arrival(loaded.items), loaded.metric.name)
         self.begun = unfinished.task_names(self.items)
         asked = loaded.comparison
         self.gates = bool(asked.baseline or asked.noninferiority or asked.min_lower_bound is not None)
@@ -46,12 +45,13 @@ class _Viewing:
             asked = replace(asked, baseline=self.candidates[0])
         evidence = ItemEvidence(self.items)
         self.table, self.checks = evidence.table, Compared(evidence, asked, watch.file.alpha, None).checks
+        self.scale = self.table.scale(loaded.metric.name)
         self.figures = Figures(
-            metric=loaded.metric,
+            metric=loaded.metric.name,
             higher=self.checks[0].floor is not None,
             graded=loaded.graded,
-            low=loaded.low,
-            span=loaded.span,
+            low=self.scale.low,
+            span=1 if watch.own.max_score else self.scale.width,
             alpha=watch.file.alpha,
         )
 
@@ -86,10 +86,11 @@ class _Viewing:
         arms = {arm: in_run_order(self.table, check, arm) for arm in names}
         units = [choice.fresh(arm, own) if choice else own for arm, own in arms.items()]
         lineup = line_up(self.table, check, units, follow=self.own.follow and not self.final)
+        floors = [one.floor for one in checks if not one.reference]
         contest = Contest(
             check=check,
-            margin=_margin(check),
-            floor=next((one.floor for one in checks if not one.reference), None),
+            margin=abs(check.floor or check.ceiling or 0) / self.scale.width if check.reference else None,
+            floor=next(((floor - self.scale.low) / self.scale.width for floor in floors if floor is not None), None),
             lineup=lineup,
             figures=self.figures,
             own=self.own,
@@ -99,7 +100,7 @@ class _Viewing:
         if found.decision == "continue" and uneven and not self.duel:
             found = contest.early_loss() or found
         found = self._within_scope(self._winner(found) if self.duel else found)
-        found = contest.vetoed(found, self.items)
+        found = contest.vetoed(contest.unhindered(found, self.scale), self.items)
         paired = lineup.paired if check.reference else None
         notes = (*found.notes, *lineup.notes)
         return replace(found, candidate=name, baseline=check.reference, paired=paired, notes=notes)
@@ -154,8 +155,3 @@ def _candidates(table: Table, metric: str, watch: Watch) -> list[str]:
     if len(names) > (watch.own.candidates or len(names)):
         raise GateError(f"--candidates is {watch.own.candidates}, but the results hold {listing(names)}.")
     return names
-
-
-def _margin(check: Check) -> float | None:
-    """How far a comparison's threshold lies from no change, on the bad side."""
-    return abs(check.floor or check.ceiling or 0.0) if check.reference else None

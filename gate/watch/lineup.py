@@ -28,6 +28,7 @@ class Lineup(Struct, frozen=True, kw_only=True):
 
     tasks: dict[str, Scores]
     as_filed: dict[str, Scores] | None
+    arms: list[Units]
     matched: Match | None
     single: bool
     """Whether each unit is one attempt."""
@@ -46,7 +47,7 @@ def in_run_order(table: Table, check: Check, arm: str) -> Units:
 
 
 def line_up(table: Table, check: Check, arms: list[Units], *, follow: bool) -> Lineup:
-    """`arms` are the check's arm and any reference, in the order of the run. Their metric lies in 0..1."""
+    """`arms` are the check's arm and any reference, in the order of the run."""
     names = [name for name in (check.arm, check.reference) if name]
     single = not check.cluster and not any(table.has_repeats(name, _selection(check)) for name in names)
     pairs = _pairs(table, check, arms, follow=follow) if check.reference else None
@@ -67,7 +68,9 @@ def line_up(table: Table, check: Check, arms: list[Units], *, follow: bool) -> L
             notes.append("The arms differ in length, so a decision must hold in the files' own order too.")
         random = np.random.default_rng(0)
         tasks = {name: _shuffled(task, random, paired=bool(pairs) or not matched) for name, task in tasks.items()}
-    return Lineup(tasks=tasks, as_filed=as_filed, matched=matched, single=single, unscored=unscored, notes=tuple(notes))
+    return Lineup(
+        tasks=tasks, as_filed=as_filed, arms=arms, matched=matched, single=single, unscored=unscored, notes=tuple(notes)
+    )
 
 
 def _selection(check: Check) -> Selection:
@@ -119,12 +122,15 @@ def _on_unscored(names: list[str], unscored: tuple[int, ...], check: Check) -> I
 
 
 def task_scores(table: Table, check: Check, arms: list[Units]) -> dict[str, Scores]:
-    """Every task that any arm has begun, with scores of which higher is better. Clusters make one task."""
+    """Every task that any arm has begun, with scores in 0..1 of which higher is better. Clusters make one task."""
     own, other = arms[0], arms[-1]
     higher, scale = check.floor is not None, table.scale(str(check.metric))
     plain = stand_ins(check, scale, higher=higher, favoured=False)
     hopeful = stand_ins(check, scale, higher=higher, favoured=check.unscored is None)[1]
-    filled = [(arm, arm.sample(fill).values) for arm, fill in zip((own, other, other), (*plain, hopeful), strict=True)]
+    filled = [
+        (arm, (arm.sample(fill).values - scale.low) / scale.width)
+        for arm, fill in zip((own, other, other), (*plain, hopeful), strict=True)
+    ]
     if not higher:
         filled = [(arm, 1 - values) for arm, values in filled]
     if check.cluster:

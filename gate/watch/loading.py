@@ -1,4 +1,4 @@
-"""The items in some result files, with their scores and the thresholds on a scale of 0 to 1."""
+"""The items in some result files, and the one metric that is watched."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gate.errors import GateError
 from gate.items import Items
+from gate.items.metric import Metric
 from gate.readers.assemble import read
 from gate.readers.part import SUCCESS
 from gate.results import request_for
@@ -18,42 +19,45 @@ PARTIAL = ("progress", "max_reward")
 
 
 class Loaded(Struct, frozen=True, kw_only=True):
-    """A score s stands for `low` + s `span`."""
+    """The metric has both ends of a range, and the comparison is in its unit."""
 
     items: Items
-    metric: str
+    metric: Metric
     comparison: Comparison
     graded: bool
     """Whether a score may be other than a success or a failure. The design says so, never the scores so far."""
-    low: float = 0.0
-    span: float = 1.0
 
 
 def load(sources: Sequence[Source], watch: Watch) -> Loaded:
-    items, metric = _read(sources, watch)
-    raw, top = items.metrics[metric], watch.own.max_score or 1
-    scores = raw / top
-    if (outside := raw[(scores < 0) | (scores > 1)]).size:
+    asked, own = watch.comparison, watch.own
+    if own.partial and not asked.metric:
+        asked = _on_partial_credit(sources, watch)
+    items = read(sources, request_for(watch.file, replace(watch.gate, compare=asked)))
+    name, scores = next(iter(items.metrics.items()))
+    metric = items.meaning(name)
+    if own.partial and not asked.range and not metric.bounded:
+        metric = replace(metric, low=0, high=1)
+    low, high = metric.ends
+    if not metric.bounded or ((scores < low) | (scores > high)).any():
         raise GateError(
-            f"{metric} has a value of {outside[0]:g}, outside 0..{top:g}. A sequential test needs "
-            "bounded scores: give --partial and the highest possible one as --max-score, or use `suregate compare`."
+            f"a sequential test needs the least and the most that {name} can be. "
+            "Give both as --range LOW..HIGH, or use `suregate compare`."
         )
-    if not watch.own.partial and (between := raw[(scores > 0) & (scores < 1)]).size:
-        raise GateError(f"{metric} has a value of {between[0]:g}, which is no success or failure. Add --partial.")
-    return Loaded(
-        items=replace(items, metrics={metric: scores}, meanings={}),
-        metric=metric,
-        comparison=replace(watch.comparison, metric=metric),
-        graded=watch.own.partial,
-    )
+    graded = own.partial or (((low, high) != (0, 1) or bool(asked.range)) and not own.max_score)
+    if not graded and (between := scores[(scores > low) & (scores < high)]).size:
+        raise GateError(f"{name} has a value of {between[0]:g}, which is no success or failure. Add --partial.")
+    if own.max_score:
+        margin, floor = (share and share * high for share in (asked.noninferiority, asked.min_lower_bound))
+        asked = replace(asked, noninferiority=margin, min_lower_bound=floor)
+    items = replace(items, metrics={name: scores}, meanings={name: metric})
+    return Loaded(items=items, metric=metric, comparison=replace(asked, metric=name), graded=graded)
 
 
-def _read(sources: Sequence[Source], watch: Watch) -> tuple[Items, str]:
-    unnamed = watch.own.partial and watch.comparison.metric is None
-    request = replace(request_for(watch.file, watch.gate), every_metric=unnamed)
-    items = read(sources, request)
-    first = next(iter(items.metrics))
-    metric = next((name for name in PARTIAL if name in items.metrics), first) if unnamed else first
-    if unnamed and metric == SUCCESS:
-        return read(sources, replace(request, metrics=PARTIAL[:1], every_metric=False)), PARTIAL[0]
-    return items, metric
+def _on_partial_credit(sources: Sequence[Source], watch: Watch) -> Comparison:
+    """More credit is better, unless the user says otherwise."""
+    asked = watch.comparison
+    metrics = read(sources, replace(request_for(watch.file, watch.gate), every_metric=True, undirected=())).metrics
+    credit = [name for name in PARTIAL if name in metrics]
+    if not credit and next(iter(metrics)) != SUCCESS:
+        return asked
+    return replace(asked, metric=(*credit, *PARTIAL)[0], lower_is_better=bool(asked.lower_is_better))

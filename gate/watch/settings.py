@@ -30,7 +30,7 @@ class Watching(Section, frozen=True, kw_only=True):
     ] = None
     partial: Annotated[bool, option("Use partial credit in place of success.")] = False
     max_score: Annotated[
-        Annotated[float, Meta(gt=0, le=1e300)] | None, option("Scores lie in 0..MAX, and count as shares of it.", "MAX")
+        Annotated[float, Meta(gt=0, le=1e99)] | None, option("Scores lie in 0..MAX, and count as shares of it.", "MAX")
     ] = None
     follow: Annotated[bool, option("Keep reading the files as they grow, and exit on a decision.")] = False
     timeout: Annotated[
@@ -43,8 +43,8 @@ class Watching(Section, frozen=True, kw_only=True):
 
 OWN = options.table(Watching)
 SHARED = (
-    *("baseline", "noninferiority", "min_lower_bound", "alpha", "metric", "lower_is_better"),
-    *("unpaired", "common_items", "assume_aligned", "cluster", "unscored", "adapter", "map"),
+    *("baseline", "noninferiority", "min_lower_bound", "alpha", "metric", "lower_is_better", "range"),
+    *("unpaired", "common_items", "assume_aligned", "cluster", "unscored", "max_unscored", "adapter", "map"),
 )
 WATCH = {name: options.COMPARE[name] for name in SHARED} | OWN
 
@@ -70,4 +70,12 @@ def to_watch(results: tuple[str, ...], given: Mapping[str, object]) -> Watch:
     own = Watching(**{name: value for name, value in values.items() if name in OWN})
     if own.follow and own.replay:
         raise GateError("--replay is for finished results and --follow for growing ones. Keep one.")
-    return Watch(file=ask.gate_of(results, {name: values[name] for name in values.keys() - OWN}), own=own)
+    shared = {name: values[name] for name in values.keys() - OWN}
+    if own.max_score and "range" in shared:
+        raise GateError("--max-score MAX is the range 0..MAX. Keep it or --range.")
+    if own.max_score:
+        shared["range"] = f"0..{own.max_score!r}"
+    watch = Watch(file=ask.gate_of(results, shared | {"other_metrics": "hide"}), own=own)
+    if len(watch.comparison.metrics) > 1:
+        raise GateError("watch follows one metric. Keep one --metric.")
+    return watch

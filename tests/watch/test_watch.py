@@ -56,10 +56,8 @@ def test_the_direction_is_against_the_baseline(watch, max_n):
     assert (errors.exit_code, errors.value, errors.arms[0].successes) == (1, 0.6, 40)
 
 
-def test_a_metric_that_sounds_like_a_cost_needs_its_direction(watch):
-    with pytest.raises(GateError, match="--lower-is-better"):
-        watch([0] * 20, [1] * 20, "error")
-    assert watch([0] * 20, [1] * 20, "error", lower_is_better=True).decision == "worse"
+def test_a_listed_name_gives_the_direction(watch):
+    assert watch([0] * 20, [1] * 20, "loss").decision == "worse"
 
 
 def test_no_decision_is_not_called_equivalence(watch):
@@ -208,7 +206,7 @@ def test_unscored_items_never_make_a_win(watch, max_n):
     crashing = [score or "nan" for score in outcomes(30, 100)]
     assert watch(outcomes(80, 100), crashing, max_n=max_n).decision == "worse"
     assert watch(crashing, outcomes(80, 100), max_n=max_n).exit_code == 2
-    assert watch(crashing, outcomes(80, 100), max_n=max_n, unscored="fail").decision == "better"
+    assert watch(crashing, outcomes(80, 100), max_n=max_n, unscored="fail", max_unscored=0.8).decision == "better"
     assert watch(crashing, outcomes(80, 100), max_n=max_n, unscored="drop").n == 30
 
 
@@ -275,6 +273,47 @@ def test_a_floor_does_not_excuse_a_loss(watch):
     assert watch([1] * 100, outcomes(70, 100), min_lower_bound=0.3).reason.startswith("cand is worse than base")
 
 
+def test_too_many_unscored_items_hold_back_a_win(watch):
+    base, cand = outcomes(10, 100), [score or "nan" for score in outcomes(80, 100)]
+    found = watch(base, cand)
+    assert (found.decision, "--max-unscored" in found.reason) == ("continue", True)
+    assert watch(base, cand, max_unscored=0.25).decision == "better"
+
+
+def test_two_dead_arms_are_not_within_a_margin(watch):
+    found = watch([0] * 100, [0] * 100, margin=0.1, max_n=100)
+    assert (found.decision, "nothing was measured" in found.reason) == ("futile", True)
+
+
+@pytest.mark.parametrize(("margin", "floor"), [(None, None), (0.02, None), (0.2, None), (0.2, 0.3), (0.2, 0.9)])
+def test_rescaling_a_metric_with_its_range_changes_no_decision(watch, margin, floor):
+    arms = np.random.default_rng(4).integers(0, 5, (2, 300))
+    options = {"columns": "grade", "lower_is_better": False}
+    shares = watch(*arms, partial=True, max_score=4, margin=margin, min_lower_bound=floor, **options)
+    points = {"margin": margin and 40 * margin, "min_lower_bound": floor and 10 + 40 * floor}
+    grades = watch(*(10 + 10 * arms), range="10..50", **points, **options)
+    assert grades.decision == shares.decision
+    assert (grades.ci_low, grades.arms[0].value) == pytest.approx((40 * shares.ci_low, 10 + 40 * shares.arms[0].value))
+
+
+def test_an_unscored_item_takes_the_worst_of_its_range(watch):
+    found = watch([3] * 3, [5, "nan", 5], "grade", range="1..5", lower_is_better=False)
+    assert found.arms[0].value == pytest.approx(11 / 3)
+
+
+def test_an_unknown_metric_is_asked_about(watch):
+    with pytest.raises(GateError, match="Which way is better for 'collisions'"):
+        watch([0] * 20, [1] * 20, "collisions")
+
+
+def test_partial_credit_of_lerobot_is_its_max_reward(tmp_path):
+    for name, reward in ("base", 0.2), ("cand", 0.9):
+        metrics = {"successes": [False] * 30, "max_rewards": [reward] * 30, "sum_rewards": [50.0] * 30}
+        (tmp_path / f"{name}.json").write_text(json.dumps({"per_task": [{"task_id": 0, "metrics": metrics}]}))
+    found = look(locate(["*.json"], tmp_path), asked(partial=True))
+    assert (found.decision, found.arms[0].metric) == ("better", "max_reward")
+
+
 def test_a_typo_in_a_sheet_does_not_end_follow(tmp_path, monkeypatch):
     sheet, shown = tmp_path / "run.csv", []
     sheet.write_text("arm,success\n" + lines([0] * 9, [1] * 8 + ["ture"]))
@@ -299,7 +338,10 @@ def test_partial_credit(watch):
         ([], {}, "two arms, but found 1"),
         (["nan"], {}, "base has no scored"),
         ([0.5], {}, "Add --partial"),
-        ([4], {"partial": True}, "--max-score"),
+        ([4], {"partial": True}, "--range 1..5"),
+        ([4], {"range": "0.."}, "the least and the most"),
+        ([4], {"range": "0..5", "max_score": 5}, "Keep it or --range"),
+        ([1], {"metric": ("score", "cost")}, "one metric"),
         ([1], {"baseline": "bsae"}, "Did you mean 'base'"),
         ([1] * 200, {"replay": True, "trials": 10**6}, "Lower --trials"),
     ],
