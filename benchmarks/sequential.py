@@ -43,3 +43,6 @@ def cases(work: Path) -> Iterator[Case]:
     yield beside("`watch --replay` of equal arms, 1,000 episodes", "watch", *long, "--replay", speedup=20, repeats=1)
     for budget in 200, 2000:
         yield Case(name=f"`watch --max-n {budget}`", ours=[SUREGATE, "watch", *level, f"--max-n={budget}"], repeats=3)
+    for budget in 323, 2000:
+        margin = [SUREGATE, "watch", *long, "--baseline=a", "--margin=0.05", f"--max-n={budget}"]
+        yield Case(name=f"`watch --margin 0.05 --max-n {budget}`", ours=margin, repeats=3)

@@ -114,6 +114,7 @@ class OneSide:
         counts = np.arange(-self.max_n - width, 2 * self.max_n + width + 1, dtype=float)
         windows = sliding_window_view(counts, width)
         padded = np.zeros((self.max_n + 2, width + 4))
+        buffers = np.empty((2, self.max_n + 1, width))
         padded[1, 2 + self.below], centre = 1, 0
         for n in range(1, self.max_n + 1):
             moved, centre = round(n * self.null) - centre, round(n * self.null)
@@ -122,13 +123,17 @@ class OneSide:
             own, other = windows[start : start + rows], np.arange(rows, dtype=float)[:, None]
             lower, level, higher = (padded[: rows + 1, 1 + moved + by : 1 + moved + by + width] for by in range(3))
             rose = sliding_window_view(counts / n, width)[start : start + rows]
-            running = level[1:] + (lower[1:] - level[1:]) * rose
+            running, fell = buffers[:, :rows]
+            _between(level[1:], lower[1:], rose, out=running)
             if self.paired:
-                running += (higher[:-1] - level[1:]) * (other / n)
+                np.subtract(higher[:-1], level[1:], out=fell)
             else:
-                running += (higher[:-1] + (level[:-1] - higher[:-1]) * rose - running) * (other / n)
+                _between(higher[:-1], level[:-1], rose, out=fell)
+                fell -= running
+            fell *= other / n
+            running += fell
             if n < self.max_n:
-                running *= own < self.wins[n, :rows, None]
+                running[own >= self.wins[n, :rows, None].astype(float)] = 0
             padded[1 : rows + 1, 2:-2] = running
         return running, own
 
@@ -156,6 +161,13 @@ class OneSide:
 @lru_cache(maxsize=2)
 def one_side(alpha: float, max_n: int, null: float, paired: bool) -> OneSide:
     return OneSide(alpha, max_n, null, paired=paired)
+
+
+def _between(start: Floats, end: Floats, share: Floats, *, out: Floats) -> None:
+    """In place, since allocating arrays of this size is slow."""
+    np.subtract(end, start, out=out)
+    out *= share
+    out += start
 
 
 def _rates_on(null: float, size: int, paired: bool) -> tuple[Floats, Floats]:
