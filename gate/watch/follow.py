@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gate.errors import GateError
+from gate.readers.question import OpenPoints
 from gate.sources.located import Source, locate
 from gate.watch.decide import look
 from gate.watch.look_record import Sighting, TooEarly
@@ -41,7 +42,9 @@ def follow(root: Path, watch: Watch, show: Callable[[Sighting | str], None]) -> 
 
 
 def _is_lasting(error: GateError, sources: Sequence[Source]) -> bool:
-    """A person may yet correct a sheet, however long that takes."""
+    """A person may yet correct a sheet, however long that takes. A value out of range may be such a typo."""
+    if isinstance(error, OpenPoints) and any(point.about != "range" for point in error.points):
+        return True
     return not isinstance(error, TooEarly) and all(is_whole(source.path) for source in sources)
 
 

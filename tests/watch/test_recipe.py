@@ -14,7 +14,7 @@ STAND_IN = """
 import json, pathlib, random, sys
 
 flags = dict(flag[2:].split("=") for flag in sys.argv[1:])
-rate, start = 0.3 if flags["policy.path"].startswith("lerobot/") else 0.55, int(flags["seed"])
+rate, start = 0.3 if flags["policy.path"].startswith("lerobot/") else 0.45, int(flags["seed"])
 successes = [random.Random(start + i).random() < rate for i in range(int(flags["eval.n_episodes"]))]
 task = {"task_group": flags["env.type"], "task_id": 0, "metrics": {"successes": successes}}
 (folder := pathlib.Path(flags["output_dir"])).mkdir(parents=True)

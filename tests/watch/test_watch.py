@@ -314,6 +314,13 @@ def test_partial_credit_of_lerobot_is_its_max_reward(tmp_path):
     assert (found.decision, found.arms[0].metric) == ("better", "max_reward")
 
 
+def test_a_question_that_needs_a_flag_ends_follow(tmp_path, monkeypatch):
+    (tmp_path / "run.csv").write_text("arm,collisions\n" + lines([0] * 9, [1] * 9))
+    monkeypatch.setattr(following, "PATIENCE", 0)
+    with pytest.raises(GateError, match="Which way"):
+        following.follow(tmp_path, asked("run.csv", follow=True), lambda _: None)
+
+
 def test_a_typo_in_a_sheet_does_not_end_follow(tmp_path, monkeypatch):
     sheet, shown = tmp_path / "run.csv", []
     sheet.write_text("arm,success\n" + lines([0] * 9, [1] * 8 + ["ture"]))
@@ -461,7 +468,7 @@ def test_any_ragged_design_gets_a_consistent_answer_or_a_message(watch):
 
         def rows(rate, spans=spans):
             scores = random.choices(
-                [1, 0, "nan"], [rate, 1 - rate, random.choice([0, 0.3])], k=random.choice([1, 5, 60])
+                [1, 0, "nan"], [rate, 1 - rate, random.choice([0, 0.3])], k=random.choice([1, 5, 60, 60, 60])
             )
             return [
                 (*(random.choice([i, i, i, i + 1]) % span for span in spans), score) for i, score in enumerate(scores)
@@ -472,10 +479,12 @@ def test_any_ragged_design_gets_a_consistent_answer_or_a_message(watch):
             "cluster": random.choice([None, "run_id"]) if "run_id" in columns else None,
             "pairing": random.choice([None, None, "unpaired", "common-items", "assume-aligned"]),
             "unscored": random.choice([None, "fail", "drop"]),
+            "max_unscored": random.choice([None, 0.9]),
+            "final": random.random() < 0.7,
             "follow": random.random() < 0.3,
         }
         with suppress(GateError):
-            arms = rows(random.random()), rows(random.random())
+            arms = rows(random.choice([0.05, 0.5, 0.9])), rows(random.choice([0.1, 0.5, 1]))
             found = watch(*arms, ",".join([*columns, "success"]), replay=True, trials=3, **options)
             decisions.add(found.decision)
             assert found.n <= min(map(len, arms))
