@@ -85,8 +85,8 @@ class _Viewing:
         check, names = checks[0], filter(None, (name, checks[0].reference))
         arms = {arm: in_run_order(self.table, check, arm) for arm in names}
         units = [choice.fresh(arm, own) if choice else own for arm, own in arms.items()]
-        lineup = line_up(self.table, check, units, follow=self.own.follow and not self.final)
         floors = [one.floor for one in checks if not one.reference]
+        lineup = line_up(self.table, check, units, follow=self.own.follow and not self.final, floor=bool(floors))
         contest = Contest(
             check=check,
             margin=abs(check.floor or check.ceiling or 0) / self.scale.width if check.reference else None,

@@ -46,8 +46,11 @@ def in_run_order(table: Table, check: Check, arm: str) -> Units:
     return table.units(arm, selection).take(np.argsort(arrival, kind="stable"))
 
 
-def line_up(table: Table, check: Check, arms: list[Units], *, follow: bool) -> Lineup:
-    """`arms` are the check's arm and any reference, in the order of the run."""
+def line_up(table: Table, check: Check, arms: list[Units], *, follow: bool, floor: bool) -> Lineup:
+    """`arms` are the check's arm and any reference, in the order of the run.
+
+    A `floor` counts all the unscored items of the arm, so a pair that is unscored in both arms then stays.
+    """
     names = [name for name in (check.arm, check.reference) if name]
     single = not check.cluster and not any(table.has_repeats(name, _selection(check)) for name in names)
     pairs = _pairs(table, check, arms, follow=follow) if check.reference else None
@@ -59,7 +62,7 @@ def line_up(table: Table, check: Check, arms: list[Units], *, follow: bool) -> L
     matched = Match(own=arms[0], other=arms[1], paired=bool(pairs)) if check.reference else None
     unscored = tuple(arm.unscored for arm in arms)
     notes += _on_unscored(names, unscored, check)
-    tasks = task_scores(table, check, counted(check, arms, bool(pairs)))
+    tasks = task_scores(table, check, counted(check, arms, bool(pairs) and not (floor and check.unscored is None)))
     as_filed = None
     if any(looks_sorted([task[arm] for task in tasks.values()]) for arm in range(len(arms))):
         notes.append("The rows are not in a random order, so they were shuffled.")

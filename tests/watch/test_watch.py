@@ -269,6 +269,17 @@ def test_a_floor(watch, max_n, base, floor, code, words):
     assert (found.arms[0].ci_low >= floor, found.arms[0].ci_high <= floor) == (code == 0, code == 1)
 
 
+def test_a_floor_counts_items_that_are_unscored_in_both_arms(watch):
+    arm = list(enumerate([1, "nan", 0, 1]))
+    assert watch(arm, arm, "seed,success", min_lower_bound=0.5).arms[0].value == 0.5
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_floor_at_the_bottom_of_the_range(watch, max_n):
+    alone = {"baseline": None, "min_lower_bound": 0, "max_n": max_n}
+    assert [watch([], outcomes(k, 30), **alone).decision for k in (0, 9)] == ["continue", "better"]
+
+
 def test_a_floor_does_not_excuse_a_loss(watch):
     assert watch([1] * 100, outcomes(70, 100), min_lower_bound=0.3).reason.startswith("cand is worse than base")
 

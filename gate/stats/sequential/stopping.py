@@ -19,6 +19,8 @@ from gate.stats.sequential.margin import LEAST_ALPHA, MarginBoundary
 Signs = NDArray[np.int8]
 
 _CELLS = 1 << 20
+_LEAST_FLOOR = 1e-9
+"""A bet against a floor of 0 would have infinite odds."""
 
 
 class Signal(IntEnum):
@@ -130,7 +132,7 @@ class StoppingRule(Struct, frozen=True, kw_only=True):
             test, null = self._test(floor=False), -self.margin
             yield Claim(test, own, scores.hopeful, null, up), Claim(test, scores.baseline, own, -null, down)
         if self.floor is not None:
-            test, null = self._test(floor=True), 2 * self.floor - 1
+            test, null = self._test(floor=True), 2 * max(self.floor, _LEAST_FLOOR) - 1
             yield Claim(test, own, 1 - own, null, up), Claim(test, 1 - own, own, -null, down)
 
     def _test(self, *, floor: bool) -> Test:
