@@ -36,9 +36,24 @@ def write_answers(folder: Path, rng: random.Random) -> None:
                 rows.writerow([task, item, "phone" if phone else "laptop", int(right), latency])
 
 
+def write_suite(folder: Path, rng: random.Random) -> None:
+    """50 cases, each tried 6 times. `harmless` is as good as `main`; `harmful` breaks five cases that it solves."""
+    chances = [1.0] * 38 + [0.5] * 5 + [0.0] * 7
+    folder.mkdir(exist_ok=True)
+    for arm, broken in (("main", 0), ("harmless", 0), ("harmful", 5)):
+        with (folder / f"{arm}.csv").open("w", newline="") as file:
+            rows = csv.writer(file, lineterminator="\n")
+            rows.writerow(["case_id", "attempt", "success"])
+            for case, chance in enumerate(chances):
+                rows.writerows(
+                    [f"c{case:02}", attempt, int(case >= broken and rng.random() < chance)] for attempt in range(6)
+                )
+
+
 if __name__ == "__main__":
     seeded = random.Random(1)
     for example, arms in COUNTS.items():
         for name, counts in arms.items():
             write_episodes(HERE / example / f"{name}.json", *counts, seeded)
     write_answers(HERE / "tiers" / "eval", seeded)
+    write_suite(HERE / "suite", random.Random(2))

@@ -13,12 +13,12 @@ from gate.items.metric import Metric
 from gate.judge.gates import judge_gate
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.comparison import Comparison
+from gate.spec.fields import TOLERANCE
 from gate.spec.gate import Check, Gate
 from gate.stats.sample import Floats
 from gate.verdict import Outcome
 
 RUNS = 1000
-TOLERANCE = Comparison().tolerance
 
 
 class Study(NamedTuple):
@@ -61,7 +61,10 @@ class Study(NamedTuple):
         columns["run"] = np.tile(run, len(values)) + arm * self.runs
         used = {ARM: True, TASK: self.tasks > 1, ITEM: self.paired, "run": self.runs > 0}
         labels = {name: labelled(codes) for name, codes in columns.items() if used[name]}
-        meanings = {"time": Metric(name="time", better="lower", kind="time")}
+        meanings = {
+            "time": Metric(name="time", better="lower", low=0, kind="time"),
+            "score": Metric(name="score", low=0, high=1),
+        }
         return Items(
             metrics={self.metric: values.ravel()},
             labels=labels,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from gate.judge.forecast import Asked
+from gate.measure.evidence import Measurement
 from gate.verdict import Outcome, weight
 from gate.wording import count, number
 
@@ -24,14 +25,19 @@ def fresh_run(n: int, exact: bool, asked: Sequence[Asked]) -> str:
         return f"{far}Run {repeats:,} repeats of each of the {items} afresh, which {chance}. {FRESH}."
     clusters = [math.ceil(n * one.units / one.least_n) for one in found if one.units]
     size = f"{n:,} items per arm" + (f", in {max(clusters):,} clusters," if clusters else "")
-    repeats_instead = ""
-    if first.repeats and not clusters and n > first.n:
-        repeats = math.ceil(n * first.repeats / first.n)
-        repeats_instead = (
-            f" If only these {count(first.n, 'item')} matter, run {repeats:,} repeats of each with --fixed-suite."
-        )
+    repeats_instead = "" if clusters else _with_repeats(n, first)
     early = ": `suregate watch` can stop early" if first.repeats is not None else ""
     return f"{far}A fresh run of {size} {chance}.{repeats_instead} {FRESH}{early}."
+
+
+def _with_repeats(n: int, found: Measurement) -> str:
+    """Single attempts differ between the arms as often in a fixed suite, so it needs as many. Averages say less."""
+    if not found.repeats or n <= found.n:
+        return ""
+    only_these = f" If only these {count(found.n, 'item')} matter,"
+    if found.repeats > 1:
+        return f"{only_these} --fixed-suite counts each of their repeats as evidence."
+    return f"{only_these} run {math.ceil(n / found.n):,} repeats of each with --fixed-suite."
 
 
 def what_it_can_show(asked: Sequence[Asked]) -> str:

@@ -203,7 +203,8 @@ def test_a_fixed_suite_counts_attempts_and_says_so():
     general, fixed = judged("arm item success", rows), judged("arm item success", rows, fixed_suite=True)
     assert (general.verdict, fixed.verdict, fixed.checks[0].n) == ("inconclusive", "pass", 300)
     assert "on these 50 items, 6 attempts each" in fixed.reason
-    assert "repeats of each with --fixed-suite" in general.advice
+    assert "--fixed-suite counts each of their repeats" in general.advice
+    assert "run 2 repeats of each with --fixed-suite" in on_items([1] * 50, [1] * 50).advice
 
 
 def test_sorting_a_fixed_suite_by_outcome_changes_nothing():
