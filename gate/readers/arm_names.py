@@ -110,7 +110,7 @@ def _name_by_content(runs: list[Share], columns: Mapping[str, Labels], scores: S
 
 
 def _name_by_path(runs: list[Share], taken: set[str | None]) -> None:
-    anchors = [run.source.shown.rpartition("/")[0] if run.part.by_folder else run.source.shown for run in runs]
+    anchors = [_anchor(run.source.shown, run.part) for run in runs]
     names = differences(list(dict.fromkeys(anchors)))
     models = defaultdict(set)
     for run, anchor in zip(runs, anchors, strict=True):
@@ -122,6 +122,10 @@ def _name_by_path(runs: list[Share], taken: set[str | None]) -> None:
         elif len(models[anchor]) > 1 and run.own:
             name = f"{name}/{run.own}"
         run.arm = run.under(run.source.shown) if name in taken or not name else name
+
+
+def _anchor(path: str, part: Part) -> str:
+    return "/".join(path.split("/")[: -part.depth]) if part.by_folder else path
 
 
 def differences(paths: list[str]) -> dict[str, str]:

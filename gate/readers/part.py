@@ -63,6 +63,7 @@ class Part(Struct, frozen=True, kw_only=True):
     labels: as in `Items`, but `arm` only where the file names its arms. It may hold columns that were not asked for.
     merges: when files with equal arm names are one arm: "tasks" if their tasks differ, "rows" if their items do.
     by_folder: the harness chose the file's name, so only its folder can name an arm.
+    depth: with `by_folder`, how far up that folder lies: 2 where each file has a folder of its own.
     repeats: another file of the arm may hold further attempts at the same items.
     machine: what the timings were taken on.
     run: what the file says of the run that wrote it.
@@ -80,6 +81,7 @@ class Part(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     merges: str = "never"
     by_folder: bool = False
+    depth: int = 1
     repeats: bool = False
     machine: str | None = None
     run: Run = Run()

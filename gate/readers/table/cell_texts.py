@@ -28,7 +28,7 @@ def texts(file: ResultFile, wanted: Collection[int], request: Request) -> Mappin
     metrics = {*found.grid.header, *found.names, *request.metrics}
     reasons = {metric: reasons[plain(metric)] for metric in metrics if plain(metric) in reasons}
     kind = found.grid.header[found.roles[METRIC]] if METRIC in found.roles else None
-    return {number: _text(row, parts, reasons, kind) for number, row in _rows(file, wanted)}
+    return {number: _text(row, parts, reasons, kind) for number, row in whole_rows(file, wanted)}
 
 
 def _part(found: Columns, index: int) -> str | None:
@@ -57,7 +57,7 @@ def _text(row: Row, parts: Mapping[str, list[str]], reasons: Mapping[str, str], 
     )
 
 
-def _rows(file: ResultFile, wanted: Collection[int]) -> Iterator[tuple[int, Row]]:
+def whole_rows(file: ResultFile, wanted: Collection[int]) -> Iterator[tuple[int, Row]]:
     if file.head.startswith(b"PAR1"):
         return _of_parquet(file, wanted)
     if file.is_json:
