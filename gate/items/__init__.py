@@ -43,7 +43,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The harness's own id of the run."""
     commit: str | None = None
     settings: Mapping[str, str] = {}
-    """How it was measured: the judge, the scorer, the task's version."""
+    """How it was measured: the judge, the scorer, the task's version. `gate.items.runs` makes the keys."""
     machine: Mapping[str, str] = {}
 
 
@@ -79,7 +79,7 @@ class Items(Struct, frozen=True, kw_only=True):
         Also each column that was asked for, under the name by which it was asked for.
     meanings: what is known of each metric.
     files: the files behind each arm.
-    runs: what each of those files says of its run, in the same order.
+    runs: what each of those files says of its run.
     origins: where each row came from; None for data frames.
     ids_are_text: item ids were made from inputs, and are as secret as those.
     text_labels: the other labels that hold an input or an output, as the task does after `--map task=question`.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from gate.errors import NotComparable
 
 if TYPE_CHECKING:
+    from gate.items import Run
     from gate.judge.judged import Judged
     from gate.proofs.subject import Subject
 
@@ -33,14 +34,23 @@ BEFORE: Stage = {
 """If one of these refuses the evidence, nothing is measured."""
 
 AFTER: Stage = {
-    "look_back": lambda subject: subject.loaded.recalled,
     "new_evidence": lambda subject: subject.loaded.results and (subject.workspace.change or subject.loaded.given),
     "plans": lambda subject: subject.registered_plan,
-    "confounds": lambda subject: subject.policy.manifests or subject.policy.expect_change,
+    "confounds": lambda subject: (
+        subject.policy.manifests
+        or subject.policy.expect_change
+        or any(run.settings or run.machine for run in _runs(subject))
+    ),
+    "look_back": lambda subject: subject.loaded.recalled,
     "single_use": lambda subject: subject.spends_split,
     "reviews": lambda subject: subject.session.filed or subject.policy.require_review or subject.policy.reviewers,
 }
 """These need the judged checks."""
+
+
+def _runs(subject: "Subject") -> list["Run"]:
+    results = subject.loaded.results
+    return [run for runs in results.items.runs.values() for run in runs] if results else []
 
 
 def prove(stage: Stage, subject: "Subject", judged: "Judged") -> "Judged":

@@ -11,12 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError, listing, unknown
-from gate.items import ARM
+from gate.items import ARM, Items, runs
 from gate.judge.judged import Judged
 from gate.proofs import run_manifest
 from gate.proofs.run_manifest import RunManifest
 from gate.proofs.subject import Subject
-from gate.verdict import Outcome, Proof
+from gate.verdict import Outcome, Proof, Role
 
 NAME = "confound"
 SAMPLES = "samples_seen"
@@ -66,9 +66,13 @@ def spelled(value: str | int | None) -> str:
     return "not recorded" if value is None else f"{value:,}" if isinstance(value, int) else value
 
 
+def _names(expected: Sequence[str]) -> set[str]:
+    return {name.strip().lower().replace("-", "_") for names in expected for name in names.split(",")}
+
+
 def declared(expected: Sequence[str]) -> frozenset[str]:
     """The fields that `--expect-change` covers. Another dataset has its own revision, hash and subset."""
-    fields = {name.strip().lower().replace("-", "_") for names in expected for name in names.split(",")}
+    fields = _names(expected)
     for name in sorted(fields.difference(FIELDS)):
         raise GateError(f"--expect-change: {unknown('manifest field', name, FIELDS)}")
     return frozenset(fields.union(DATASET if "dataset_repo_id" in fields else ()))
@@ -107,11 +111,64 @@ def judge(first: RunManifest, second: RunManifest, expected: Collection[str]) ->
 
 
 def prove(subject: Subject, judged: Judged) -> Judged:
+    results, expected = subject.loaded.results, _names(subject.policy.expect_change or ())
+    every = results.items.runs.values() if results else ()
+    settings = {*runs.SETTINGS, *(runs.setting_of(key) for own in every for run in own for key in run.settings)}
+    for name in sorted(expected.difference(settings, FIELDS)):
+        choices = [*settings, *FIELDS] if subject.policy.manifests or not every else settings
+        raise GateError(f"--expect-change: {unknown('setting or manifest field', name, choices)}")
+    if results:
+        for arm, reference in dict.fromkeys((check.arm, check.reference) for check in judged.checks):
+            if arm and reference:
+                judged = _measured_alike(subject, results.items, judged, (arm, reference), expected)
+    if subject.policy.manifests or expected - settings:
+        return _trained_alike(subject, judged, sorted(expected - settings))
+    return judged
+
+
+def _measured_alike(
+    subject: Subject, items: Items, judged: Judged, pair: tuple[str, str], expected: set[str]
+) -> Judged:
+    (arm, reference), terms = pair, subject.terms
+    ours, theirs = (items.runs.get(name, ()) for name in pair)
+    checks = [check for check in judged.checks if (check.arm, check.reference) == pair]
+    counted = [check for check in checks if check.role is not Role.REPORTS]
+    found = list(runs.unlike((run.settings for run in ours), (run.settings for run in theirs)))
+    if terms.run_noise is None and any(items.meaning(str(check.metric)).kind == "time" for check in counted):
+        found += runs.unlike((run.machine for run in ours), (run.machine for run in theirs))
+    if intended := [each for each in found if runs.setting_of(each[0]) in expected]:
+        judged = judged.shown(NAME, f"Expected to differ between {arm} and {reference}: {_worded(intended)}.")
+    others = [each for each in found if runs.setting_of(each[0]) not in expected]
+    if not (others and checks):
+        return judged
+    why = f"{arm} and {reference} were not measured alike: {_worded(others)}."
+    if terms.accepted:
+        return judged.only_shown(arm, NAME, f"{why} The label `{terms.label}` accepts that.")
+    names = ",".join(dict.fromkeys(runs.setting_of(key) for key, *_ in others))
+    way_out = f"declare an intended change with --expect-change {names}"
+    if terms.in_change:
+        way_out = f"have a maintainer accept the change with the label `{terms.label}`"
+    return judged.refuted(NAME, f"{why} Measure both in the same way, or {way_out}.")
+
+
+def _worded(found: Sequence[tuple[str, str, str]]) -> str:
+    """A judge that changed for every test is named once."""
+    keys: dict[tuple[str, str, str], list[str]] = {}
+    for key, own, other in found:
+        keys.setdefault((runs.setting_of(key), own, other), []).append(key)
+    words = (
+        f"the {setting if same[1:] else same[0]} ({own} against {other})"
+        for (setting, own, other), same in keys.items()
+    )
+    return listing(words, most=4)
+
+
+def _trained_alike(subject: Subject, judged: Judged, expected: Sequence[str]) -> Judged:
     """Confounded arms keep their own figures, in order of name and with nothing that ranks them."""
     results = subject.loaded.results
     names = sorted(results.items.labels[ARM].names if results else {*subject.baselines, *subject.candidates})
     baseline = judged.baseline or next(iter(subject.baselines), None)
-    proofs, seen = verify(subject.manifests, arms=names, baseline=baseline, expected=subject.policy.expect_change or ())
+    proofs, seen = verify(subject.manifests, arms=names, baseline=baseline, expected=expected)
     arms = [replace(arm, samples_seen=seen.get(arm.name)) for arm in judged.arms]
     proved = judged.proved(proofs)
     if not proved.arms:

@@ -5,13 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from pathlib import Path
 
 import numpy as np
 
 from gate import limits
 from gate.errors import GateError, listing
-from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
+from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, Run, labels
 from gate.readers.part import Part, Scores
 from gate.sources.located import Source
 
@@ -36,14 +35,18 @@ class Share:
             return self.start + np.flatnonzero(self.part.labels[ARM].codes == self.code)
         return np.arange(self.start, self.start + self.part.size)
 
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return self.part.runs.get(self.own or "", (self.part.run,))
+
     def under(self, name: str) -> str:
         return f"{name}/{self.own}" if self.crowded else name
 
 
 def assign(
     parts: Sequence[tuple[Source, Part]], columns: Mapping[str, Labels], scores: Scores
-) -> tuple[Labels, dict[str, tuple[Path, ...]], list[str]]:
-    """The arm column, each arm's files, and notes. Names come from the user, else the file, else its path."""
+) -> tuple[Labels, dict[str, list[Share]], list[str]]:
+    """The arm column, each arm's shares, and notes. Names come from the user, else the file, else its path."""
     runs = _runs(parts)
     notes = _name_by_content(runs, columns, scores)
     _name_by_path([run for run in runs if run.arm is None], taken={run.arm for run in runs})
@@ -66,8 +69,7 @@ def assign(
                 recoded.setdefault(run.start, np.zeros(len(run.part.labels[ARM].names), np.int32))[run.code] = code
     for start, part in {run.start: run.part for run in runs if run.crowded}.items():
         codes[start : start + part.size] = labels.recode(part.labels[ARM].codes, recoded[start])
-    files = {arm: tuple(run.source.path for run in members) for arm, members in arms.items()}
-    return Labels(codes, list(arms)), files, notes
+    return Labels(codes, list(arms)), arms, notes
 
 
 def _runs(parts: Sequence[tuple[Source, Part]]) -> list[Share]:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gate import limits
-from gate.errors import GateError, NotComparable, listing, unknown
+from gate.errors import GateError, listing, unknown
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, Origins, labels
 from gate.items.veil import veil
 from gate.readers import arm_names, registry
@@ -62,14 +62,10 @@ def read_frames(frames: object, request: Request) -> Items:
         raise GateError("no data frames were given.")
     parts = [(source, reader.read(frame, source.shown, request, alone=not source.arm)) for source, frame in sources]
     items = _assemble(parts, request)
-    return replace(items, files={}, runs={}, origins=None)
+    return replace(items, files={}, origins=None)
 
 
 def _assemble(parts: Parts, request: Request) -> Items:
-    machines = {part.machine: source.shown for source, part in parts if part.machine}
-    if len(machines) > 1:
-        found = listing(f"{shown} on {machine}" for machine, shown in machines.items())
-        raise NotComparable(f"the timings come from different machines: {found}. Time every arm in one job.")
     columns = {name: _column(parts, name) for name in ROLES if any(name in part.labels for _, part in parts)}
     columns = {name: column for name, column in columns.items() if column.names}
     if TASK in columns and len(columns[TASK].names) == 1:
@@ -81,18 +77,18 @@ def _assemble(parts: Parts, request: Request) -> Items:
     tasks = veil(columns[TASK]) if TASK in text_labels & columns.keys() else columns.get(TASK)
     readings, notes = _settled(parts, request, tasks)
     metrics = {each.name: each.clipped() for each in readings}
-    arm, files, merged = arm_names.assign(parts, columns, next(iter(metrics.values())))
+    arm, shares, merged = arm_names.assign(parts, columns, next(iter(metrics.values())))
+    files = {name: tuple(share.source.path for share in own) for name, own in shares.items()}
     _refuse_gaps(parts, files, request)
     notes += [note for _, part in parts for note in part.notes] + merged
     notes = list(dict.fromkeys(notes))
-    runs = {source.path: part.run for source, part in parts}
     starts = list(accumulate((part.size for _, part in parts[:-1]), initial=0))
     return Items(
         metrics=metrics,
         labels={ARM: arm, **columns},
         meanings={each.name: each.meaning for each in readings},
         files=files,
-        runs={arm: tuple(runs[path] for path in paths) for arm, paths in files.items()},
+        runs={name: tuple(run for share in own for run in share.runs) for name, own in shares.items()},
         origins=Origins([source.path for source, _ in parts], starts, [part.rows for _, part in parts]),
         ids_are_text=any(part.ids_are_text for _, part in parts),
         text_labels=text_labels,

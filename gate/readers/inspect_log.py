@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import count, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gate import limits
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels
+from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels, runs
 from gate.readers import known
 from gate.readers.attempts import Attempts
 from gate.readers.part import Part, Request, Scores
@@ -117,20 +117,33 @@ def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, 
 
 
 def _run(spec: dict[str, Any]) -> Run:
-    """A scorer's options are hashed, since they may hold a judge's prompt or a key."""
     task, settings = spec["task"], {}
     if "task_version" in spec:
-        settings[f"version of {task}"] = labels.text(spec["task_version"])
+        settings[runs.key(runs.VERSION, task)] = labels.text(spec["task_version"])
+    grader = (spec.get("model_roles") or {}).get("grader")
     for scorer in spec.get("scorers") or []:
-        settings[f"options of {task}'s scorer {scorer['name']}"] = labels.digest(scorer.get("options") or {})
-    if grader := (spec.get("model_roles") or {}).get("grader"):
-        settings[f"judge of {task}"] = labels.text(grader.get("model") if isinstance(grader, dict) else grader)
+        name, options = scorer["name"], {k: v for k, v in (scorer.get("options") or {}).items() if v is not None}
+        if judge := options.pop("model", None) or grader or ("model_graded" in name and runs.DEFAULT_JUDGE):
+            _state(settings, runs.key(runs.JUDGE, task, name), _models(judge))
+        _state(settings, runs.key(runs.SCORER, task, name), runs.fingerprint(options))
     commit = (spec.get("revision") or {}).get("commit")
     return Run(
         id=labels.text(spec.get("eval_id") or spec.get("task_id")) or None,
         commit=labels.text(commit) or None,
         settings=settings,
     )
+
+
+def _state(settings: dict[str, str], key: str, value: str) -> None:
+    """A task may use one scorer several times. Inspect numbers the metrics of the later ones, too."""
+    settings[next(free for n in count() if (free := f"{key}{n or ''}") not in settings)] = value
+
+
+def _models(judge: Any) -> str:
+    """Only their names: an address or a limit on connections may differ between two honest runs."""
+    if isinstance(judge, list):
+        return ", ".join(sorted(map(_models, judge)))
+    return labels.text(judge.get("model") or judge.get("name") if isinstance(judge, dict) else judge)
 
 
 def _in_declared_order(metrics: dict[str, Scores | str], header: dict[str, Any], size: int) -> dict[str, Scores | str]:

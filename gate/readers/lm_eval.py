@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from gate.errors import GateError
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels
+from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels, runs
 from gate.items.metric import Metric
 from gate.readers import known
 from gate.readers.attempts import Attempts
@@ -80,8 +80,6 @@ def read(file: ResultFile, request: Request) -> Part:
     for name, value in ((TASK, task), (ARM, run.get("model_name"))):
         if value:
             found[name] = labels.constant(value, first.size)
-    version = (run.get("versions") or {}).get(task)
-    settings = {} if version is None else {f"version of {task}": labels.text(version)}
     directions = _of_task(run, "higher_is_better", task) | {PERPLEXITY: False}
     return Part(
         metrics=metrics,
@@ -90,8 +88,27 @@ def read(file: ResultFile, request: Request) -> Part:
         notes=_notes(file, first.size, _of_task(run, "n-samples", task).get("effective")),
         merges="tasks" if task else "never",
         by_folder=bool(named),
-        run=Run(id=f"{task} {named['time']}" if named and named["time"] else None, settings=settings),
+        run=Run(
+            id=f"{task} {named['time']}" if named and named["time"] else None,
+            commit=labels.text(run.get("git_hash")) or None,
+            settings=dict(_settings(run, task)),
+        ),
     )
+
+
+def _settings(run: dict[str, Any], task: str | None) -> Iterator[tuple[str, str]]:
+    """The template, the number of examples and the arguments of generation are what is under test."""
+    config = _of_task(run, "configs", task)
+    if (version := (run.get("versions") or {}).get(task)) is not None:
+        yield runs.key(runs.VERSION, task), labels.text(version).removesuffix(".0")
+    if config:
+        yield runs.key(runs.SCORER, task), runs.fingerprint(config.get("process_results"))
+    for metric in config.get("metric_list") or []:
+        options = {key: value for key, value in metric.items() if key not in ("aggregation", "higher_is_better")}
+        if labels.text(metric.get("metric")).isidentifier():
+            yield runs.key(runs.SCORER, task, metric["metric"]), runs.fingerprint(options)
+    for steps in config.get("filter_list") or []:
+        yield runs.key(runs.SCORER, task, "filter", steps.get("name")), runs.fingerprint(steps.get("filter"))
 
 
 def _meaning(metric: str, higher_is_better: dict[str, Any]) -> Metric:

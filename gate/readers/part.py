@@ -65,8 +65,8 @@ class Part(Struct, frozen=True, kw_only=True):
     by_folder: the harness chose the file's name, so only its folder can name an arm.
     depth: with `by_folder`, how far up that folder lies: 2 where each file has a folder of its own.
     repeats: another file of the arm may hold further attempts at the same items.
-    machine: what the timings were taken on.
     run: what the file says of the run that wrote it.
+    runs: in place of `run`, the runs behind each arm that the file names; "" if it names none.
     rows: the file's record behind each row, where they are not one and the same.
     ids_are_text: item ids were made from inputs.
     text_labels: the other labels that hold an input or an output.
@@ -83,8 +83,8 @@ class Part(Struct, frozen=True, kw_only=True):
     by_folder: bool = False
     depth: int = 1
     repeats: bool = False
-    machine: str | None = None
     run: Run = Run()
+    runs: Mapping[str, tuple[Run, ...]] = {}
     rows: NDArray[np.integer] | None = None
     ids_are_text: bool = False
     text_labels: frozenset[str] = frozenset()

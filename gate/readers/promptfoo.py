@@ -7,13 +7,18 @@ from typing import Any
 
 from gate.formats import json_text
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, Labels, Run, labels
+from gate.items import ARM, CONTENT, ITEM, Labels, Run, labels, runs
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
 
 CRASHED = 2
 _PATHS = (("results", "results"), ("results",))
 _SET_AT_RUN_TIME = re.compile(r"__.*|_conversation|sessionIds?")
+_NEEDS_NO_JUDGE = re.compile(
+    r"(not-)?(equals|i?contains.*|is-.*|regex|starts-with|javascript|python|ruby|webhook|cost|latency|levenshtein"
+    r"|rouge-.|[bg]leu|meteor|perplexity.*|finish-reason|word-count|assert-set)"
+)
+_PLACE = re.compile(r"://|^(exec|python|golang|ruby):")
 _SHORT_LABEL = re.compile(r"[\w./-]{1,60}(?=$|(?<=\.\w\w): |(?<=\.\w{3}): |(?<=\.\w{4}): )|[\w -]{1,30}$")
 
 
@@ -42,7 +47,7 @@ def variables_of(row: dict[str, Any]) -> dict[str, Any]:
 
 def read(file: ResultFile, request: Request) -> Part:
     attempts, columns, tests, unchecked = Attempts(file.shown), [], [], 0
-    judges: set[str] = set()
+    judges: dict[str, set[str]] = defaultdict(set)
     for row in rows_in(file):
         test = row.get("testCase") or {}
         variables = variables_of(row)
@@ -52,7 +57,8 @@ def read(file: ResultFile, request: Request) -> Part:
         content = labels.digest(_assertions(test), test.get("threshold")) if test else None
         known = (test.get("metadata") or {}) | variables
         attempts.add({name: known.get(name) for name in request.columns} | {ITEM: item, CONTENT: content}, _scores(row))
-        judges.update(_judges(test))
+        for judge in _judges(test, test.get("options") or {}):
+            judges[runs.key(runs.JUDGE, f"test {labels.digest(description, variables, content)[:10]}")].add(judge)
         tests.append((item, content))
         columns.append(_column(row))
         unchecked += (row.get("gradingResult") or {}).get("reason") == "No assertions"
@@ -62,7 +68,7 @@ def read(file: ResultFile, request: Request) -> Part:
     if (arms := _arms(columns)).names:
         found[ARM] = arms
     note = f"{file.shown}: {unchecked:,} of {attempts.size:,} results have no assertion, so any reply is a success."
-    settings = {"judge": ", ".join(sorted(judges)) or "the default"}
+    settings = {key: ", ".join(sorted(own)) for key, own in judges.items()}
     run = Run(id=labels.text(file.document.get("evalId")) or None, settings=settings)
     notes = (note,) if unchecked else ()
     return Part(
@@ -74,16 +80,25 @@ def read(file: ResultFile, request: Request) -> Part:
     )
 
 
-def _judges(test: dict[str, Any]) -> Iterator[str]:
-    """The ids of a test's grading providers. Their configuration may hold keys, and is left out."""
-    for holder in (test.get("options") or {}, *(test.get("assert") or [])):
-        provider = holder.get("provider")
-        if isinstance(provider, dict):
-            provider = provider.get("text") or provider
-        if isinstance(provider, dict):
-            provider = provider.get("id") or provider.get("modelName")
-        if isinstance(provider, str):
-            yield labels.text(provider)
+def _judges(holder: dict[str, Any], options: dict[str, Any]) -> Iterator[str]:
+    """Who grades each assertion. promptfoo has already put `defaultTest` and `--grader` into a test's `options`."""
+    for each in holder.get("assert") or []:
+        yield from _judges(each, options)
+        if not _NEEDS_NO_JUDGE.fullmatch(labels.text(each.get("type"))):
+            judge = _provider(each.get("provider") or options.get("provider")) or runs.DEFAULT_JUDGE
+            prompt = each.get("rubricPrompt") or options.get("rubricPrompt")
+            yield f"{judge} with {runs.fingerprint(prompt)}" if prompt else judge
+
+
+def _provider(provider: Any) -> str:
+    """Its id, without a configuration or an address, which may hold keys, or the folder of the checkout."""
+    if not isinstance(provider, dict):
+        name = labels.text(provider)
+        return re.split(r"[/\\@]", name.partition("?")[0].rstrip("/"))[-1] if _PLACE.search(name) else name
+    kinds = (_provider(provider.get(kind)) for kind in ("text", "embedding", "classification", "moderation"))
+    named = _provider(provider.get("id") or provider.get("modelName")) or "+".join(filter(None, kinds))
+    model = (provider.get("config") or {}).get("model")
+    return f"{named} {model}" if isinstance(model, str) else named
 
 
 def _assertions(test: dict[str, Any]) -> list[Any]:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from gate.formats.file import ResultFile
-from gate.items import TASK, Run
+from gate.items import TASK, Run, runs
 from gate.readers import timings
 from gate.readers.part import Part, Request
 
@@ -33,9 +33,10 @@ def read(file: ResultFile, request: Request) -> Part:
     described = (machine.get("system"), machine.get("machine"), processor.get("brand_raw") or processor.get("brand"))
     named = " ".join(filter(None, described))
     python = ".".join(str(machine.get("python_version", "")).split(".")[:2])
+    stated = {runs.PROCESSOR: named, runs.INTERPRETER: f"{machine.get('python_implementation', '')} {python}".strip()}
     run = Run(
         id=file.document.get("datetime"),
         commit=(file.document.get("commit_info") or {}).get("id"),
-        machine={"processor": named, "interpreter": f"{machine.get('python_implementation', '')} {python}".strip()},
+        machine={key: value for key, value in stated.items() if value},
     )
-    return replace(timings.part(file, series, TASK), machine=named, run=run)
+    return replace(timings.part(file, series, TASK), run=run)

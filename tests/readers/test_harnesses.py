@@ -8,7 +8,7 @@ import zipfile
 import pytest
 import zstandard
 
-from gate.errors import GateError, NotComparable
+from gate.errors import GateError
 from gate.formats.file import WHOLE
 from gate.readers.registry import recognise
 
@@ -332,15 +332,6 @@ def test_hyperfine_commands_are_arms_in_one_file_and_tasks_in_several(load, save
     assert table.timings == {"time"}
     both = load("main.json", save("pr.json", {"results": runs}))
     assert (list(both.arms), set(both.column("task"))) == (["main", "pr"], {"ls", "du"})
-
-
-def test_pytest_benchmark_timings_from_other_machines_are_not_comparable(load, save):
-    for name, brand in (("a", "Xeon"), ("b", "Xeon"), ("c", "EPYC")):
-        benchmarks = [{"fullname": "t.py::fib", "stats": {"rounds": 2, "data": [0.1, 0.2]}}]
-        save(f"{name}.json", {"machine_info": {"node": name, "cpu": {"brand_raw": brand}}, "benchmarks": benchmarks})
-    assert load("{a,b}.json").rows("arm", "task")[-1] == ("b", "t.py::fib", 0.2)
-    with pytest.raises(NotComparable, match=r"c\.json on EPYC"):
-        load("*.json")
 
 
 @pytest.mark.parametrize(

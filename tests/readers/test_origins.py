@@ -35,7 +35,11 @@ def test_a_run_says_how_it_was_measured_and_gives_away_no_key(save, load):
     assert "secret" not in str(run)
     assert run.settings != inspect_run().settings
 
-    test = {"options": {"provider": {"id": "strict", "config": {"apiKey": "secret"}}}}
+    test = {
+        "assert": [{"type": "llm-rubric"}],
+        "options": {"provider": {"id": "strict", "config": {"apiKey": "secret"}}},
+    }
     row = {"provider": "bot", "prompt": {}, "testCase": test, "success": True}
     (run,) = load(save("r.json", {"evalId": "e2", "results": {"results": [row], "stats": {}}})).items.runs["bot"]
-    assert (run.id, run.settings) == ("e2", {"judge": "strict"})
+    assert run.id.startswith("e2")
+    assert list(run.settings.values()) == ["strict"]

@@ -12,7 +12,7 @@ from gate.errors import GateError
 from gate.files import replacing
 from gate.formats import scores
 from gate.formats.grid import Grid
-from gate.items import Items, Labels, labels
+from gate.items import Items, Labels, Run, labels
 from gate.items.metric import Metric
 from gate.readers import known
 from gate.readers.part import Part, Request, Scores
@@ -30,6 +30,7 @@ class Stored(msgspec.Struct, frozen=True, omit_defaults=True):
     metrics: list[Metric]
     ids_are_text: bool
     text_labels: tuple[str, ...] = ()
+    runs: dict[str, tuple[Run, ...]] = {}
 
 
 def check_target(path: Path, inputs: Iterable[Path]) -> None:
@@ -51,7 +52,8 @@ def write(items: Items, path: Path) -> None:
     """Labels, the meanings, the version, then the metrics. The suffix of `path` chooses Parquet or CSV."""
     size = len(next(iter(items.metrics.values())))
     meanings = list(map(items.meaning, items.metrics))
-    stored = msgspec.json.encode(Stored(meanings, items.ids_are_text, tuple(sorted(items.text_labels)))).decode()
+    runs = {arm: said for arm, own in items.runs.items() if (said := tuple(run for run in own if run != Run()))}
+    stored = msgspec.json.encode(Stored(meanings, items.ids_are_text, tuple(sorted(items.text_labels)), runs)).decode()
     texts = {
         **items.labels,
         MEANINGS + stored: labels.constant(None, size),
@@ -124,5 +126,6 @@ def read(grid: Grid, request: Request) -> Part:
         meanings={meaning.name: meaning for meaning in stored.metrics},
         ids_are_text=stored.ids_are_text,
         text_labels=frozenset(stored.text_labels),
+        runs=stored.runs,
         merges="rows",
     )
