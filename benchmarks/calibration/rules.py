@@ -166,7 +166,8 @@ runs). 6% of the items differ between two runs.
 {table(["design", "no change: fail", "harm: fail"], veto_rows())}
 
 **Benchmark timings.** Each process times 50 rounds, and its level differs from the next one's by the noise. In percent,
-of 400 runs; 100 for a doubling.
+of 400 runs; 100 for a doubling. The last row is a machine noisier than the assumed 10%, which one process cannot
+reveal.
 
 {table(timings, [process_row(*design) for design in ((1, 0.05), (3, 0.05), (5, 0.05), (10, 0.05), (1, 0.15))])}
 
