@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from gate import kinds, proofs, rulings
+from gate import kinds, proofs, rulings, worse_items
 from gate.errors import GateError, NotComparable
 from gate.git import digests
 from gate.judge.gates import judge_gate
@@ -76,7 +76,7 @@ def _on_evidence(session: Session, file: GateFile, name: str, label: str | None,
     references = loaded.recalled.references if loaded.recalled else None
     judge = partial(judge_gate, name, loaded.gate, loaded.evidence, alpha=file.alpha, references=references)
     if session.ask.options.diagnostic:
-        return Ran(judge(), None, loaded.inputs, loaded.evidence.reports())
+        return Ran(worse_items.listed(judge(), loaded), None, loaded.inputs, loaded.evidence.reports())
     subject = Subject(session, file, name, loaded, session.policy(file, name, label))
     with digests.prefetched(subject.results if session.filed else ()):
         proved = proofs.prove(proofs.BEFORE, subject, Judged(name=name))
@@ -87,4 +87,6 @@ def _on_evidence(session: Session, file: GateFile, name: str, label: str | None,
     judged = proofs.prove(
         proofs.AFTER, subject, replace(judged, notes=(*judged.notes, *proved.notes), origins=proved.origins)
     )
-    return Ran(judged, subject, inputs, loaded.evidence.reports()) if judged.checks else Ran(judged, None, inputs)
+    if not judged.checks:
+        return Ran(judged, None, inputs)
+    return Ran(worse_items.listed(judged, loaded), subject, inputs, loaded.evidence.reports())

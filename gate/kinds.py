@@ -87,7 +87,8 @@ def _result_files(session: Session, file: GateFile, name: str, suite: "Suite | N
             raise GateError("the history gives the baseline, so it excludes --baseline and --baseline-ref. Keep one.")
     if gate.compare and found.baseline:
         gate = replace(gate, compare=replace(gate.compare, baseline=found.baseline))
-    evidence = ItemEvidence(found.items, interval=gate.compare.interval if gate.compare else "wilson")
+    interval = gate.compare.interval if gate.compare else "wilson"
+    evidence = ItemEvidence(found.items, interval=interval, shows_text=session.shows_text(file))
     return Loaded(
         gate=evidence.resolve(gate),
         evidence=evidence,

@@ -43,6 +43,11 @@ class Session(Struct, frozen=True):
         imposed = Policy(require_review=self.ask.options.require_review or None, change_label=label)
         return merged(file.provenance, file.gates[name].provenance, imposed)
 
+    def shows_text(self, file: GateFile) -> bool:
+        """Never where any gate of the file guards a test split, since the other gates read the same results."""
+        policies = (self.policy(file, name, None) for name in file.gates)
+        return bool(self.ask.options.show_text) and not any(one.single_use or one.decision for one in policies)
+
     def scratch(self) -> Path:
         """An empty folder that lasts until the run ends."""
         from tempfile import TemporaryDirectory

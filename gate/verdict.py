@@ -200,6 +200,8 @@ class Changes(Record, frozen=True, kw_only=True):
     """Those of the `worse` that have an unscored attempt in the candidate."""
     passes: bool = False
     """The metric is a rate of success, so 1 is a pass and 0 a failure."""
+    relative: bool = False
+    """The metric is a timing, so an item's change is a ratio."""
     measured_in: str | None = None
     listed: tuple[ChangedItem, ...] = ()
     """The first of the `worse`, largest change first."""

@@ -12,9 +12,12 @@ from gate.errors import GateError, NotComparable, listing, unknown
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels
 from gate.items.units import Codes, Units, collapse, distinct, in_key_order
 from gate.items.values import Values
+from gate.items.veil import hashed, is_sentence, veil
 from gate.spec.gate import Label
+from gate.wording import shortened
 
 MOST_GRADES = 21
+LONGEST_NAME = 1000
 
 Where = tuple[tuple[str, tuple[Label, ...]], ...]
 
@@ -53,12 +56,14 @@ def frozen(where: Mapping[str, Label | tuple[Label, ...]]) -> Where:
 
 
 class Table:
-    def __init__(self, items: Items) -> None:
-        self.items = items
+    """Without `shows_text`, each name that it gives of an item or a task is a hash where it would be an input."""
+
+    def __init__(self, items: Items, *, shows_text: bool = False) -> None:
+        self.items, self.shows_text = items, shows_text
         self.units = cache(self._units)
         self.ordered = cache(lambda arm, selection: in_key_order(self.units(arm, selection)))
         self.scale = cache(self._scale)
-        self.values = cache(lambda column: Values(column, self.label(column).names))
+        self.values = cache(lambda column: Values(column, self.label(column).names, secret=self.hides(column)))
 
     @cached_property
     def rows(self) -> dict[str, Codes | slice]:
@@ -73,9 +78,9 @@ class Table:
     @cached_property
     def tasks(self) -> Labels | None:
         """The task column, unless it names only one."""
-        column = self.items.labels.get(TASK)
-        if column is None:
+        if TASK not in self.items.labels:
             return None
+        column = self.shown(TASK)
         named = column.codes if column.codes.min() >= 0 else column.codes[column.codes >= 0]
         if not named.size or named.min() == named.max():
             return None
@@ -86,17 +91,34 @@ class Table:
     def task_name(self, code: int) -> str:
         return self.tasks.names[code] if self.tasks else "all"
 
+    def hides(self, column: str) -> bool:
+        return not self.shows_text and self.items.is_text(column)
+
+    def shown(self, column: str) -> Labels:
+        """A column, as a verdict may name its values."""
+        return veil(self.label(column)) if self.hides(column) else self.label(column)
+
     def item_name(self, key: int, selection: Selection) -> str:
-        """The task, id and cluster behind a key."""
+        """The task, id and cluster behind a key. A cluster that is a sentence, such as a passage, is text too."""
         if key < 0:
             return "(no id)"
-        ids = self.items.labels.get(ITEM)
         task, item = divmod(key // self.cluster_span(selection), self._item_span)
-        name = ids.names[item] if ids and item < len(ids.names) else f"#{item - self._id_count}"
+        name = self.shown(ITEM).names[item] if item < self._id_count else f"#{item - self._id_count}"
         if selection.cluster and selection.cluster not in (TASK, ITEM):
-            clusters = self.label(selection.cluster).names
-            name += f" ({selection.cluster} {clusters[key % len(clusters)]})"
-        return f"{self.task_name(task)}/{name}" if self.tasks else name
+            cluster = self.shown(selection.cluster).names[key % self.cluster_span(selection)]
+            name += (
+                f" ({selection.cluster} {hashed(cluster) if is_sentence(cluster) and not self.shows_text else cluster})"
+            )
+        return shortened(f"{self.task_name(task)}/{name}" if self.tasks else name, LONGEST_NAME)
+
+    def identity(self, key: int, selection: Selection) -> tuple[str, str]:
+        """The task, where there are several, and the id behind a key, as the files have them. Never for a report."""
+        task, item = divmod(key // self.cluster_span(selection), self._item_span)
+        tasks = self.label(TASK).names if self.tasks else ()
+        return (
+            tasks[task] if 0 <= task < len(tasks) else "",
+            self.label(ITEM).names[item] if key >= 0 and item < self._id_count else "",
+        )
 
     def cluster_span(self, selection: Selection) -> int:
         """A key divided by this is the item, whatever its cluster."""

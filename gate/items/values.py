@@ -13,8 +13,8 @@ from gate.spec.gate import Label
 class Values:
     """Letter case and padding never matter, and 2 is 2.0. Versions 3.1 and 3.10 are one number but two values."""
 
-    def __init__(self, column: str, names: Sequence[str]) -> None:
-        self._column, self._names = column, names
+    def __init__(self, column: str, names: Sequence[str], *, secret: bool = False) -> None:
+        self._column, self._names, self._secret = column, names, secret
         self._codes: dict[str, list[int]] = defaultdict(list)
         self._spellings: dict[Decimal | None, list[str]] = defaultdict(list)
         for code, name in enumerate(names):
@@ -28,6 +28,10 @@ class Values:
         if text in self._codes and (isinstance(value, str) or number is None):
             return self._codes[text]
         alike = [] if number is None else self._spellings[number]
+        if not alike and self._secret:
+            raise GateError(
+                f"no row has the {self._column} '{value}'. With --show-text, this lists those that do occur."
+            )
         if not alike:
             raise GateError(unknown(self._column, str(value), self._names))
         if len(alike) > 1:

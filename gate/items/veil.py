@@ -6,7 +6,7 @@ from typing import overload
 from gate.items import Labels
 
 DIGITS = 16
-SHOWN = 8
+SHOWN = 12
 
 
 def veiled(text: str) -> str:
@@ -14,6 +14,11 @@ def veiled(text: str) -> str:
     from hashlib import sha256
 
     return sha256(text.encode(errors="backslashreplace")).hexdigest()[:DIGITS]
+
+
+def hashed(text: str) -> str:
+    """What a report shows in place of a text."""
+    return f"hash-{veiled(text)[:SHOWN]}"
 
 
 def is_phrase(cell: str) -> bool:
@@ -46,4 +51,4 @@ class Veiled(Sequence[str]):
     def __getitem__(self, index: int | slice) -> str | Sequence[str]:
         if isinstance(index, slice):
             return Veiled(self._names[index])
-        return f"hash-{veiled(self._names[index])[:SHOWN]}"
+        return hashed(self._names[index])

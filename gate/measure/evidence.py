@@ -7,6 +7,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from gate.items.units import Units
 from gate.spec.gate import Check
 from gate.spec.policy import CHANGE_LABEL
 from gate.stats.estimator import Estimator
@@ -33,6 +34,13 @@ class Lost(Struct, frozen=True):
     """The measurement on the other items, if there are any."""
 
 
+class Worse(Struct, frozen=True, kw_only=True):
+    """The items with the largest losses, largest first, as each arm has them."""
+
+    before: Units
+    after: Units
+
+
 class Measurement(Struct, frozen=True, kw_only=True):
     """A check's statistic, not yet judged. `reference_n` and `reference_value` are those of the other arm alone."""
 
@@ -55,6 +63,7 @@ class Measurement(Struct, frozen=True, kw_only=True):
     pooled: Estimator | None = None
     """The estimate that ignores tasks, where the arms have them in different proportions."""
     changes: Changes | None = None
+    worse: Worse | None = None
     fault: str | None = None
     """Why these numbers cannot be trusted, which fails the check."""
     obstacle: str | None = None

@@ -19,6 +19,7 @@ from gate.items.pairing import Match, match
 from gate.items.tasks import by_item, by_task
 from gate.items.units import Units
 from gate.items.values import spelling
+from gate.items.veil import hashed
 from gate.measure import obstacles, processes, refusals, remarks
 from gate.measure.arm_row import describe
 from gate.measure.basis import arms_of, basis, selection_of, shared
@@ -33,8 +34,8 @@ from gate.verdict import Arm, Curve, Role
 class ItemEvidence:
     """Its methods take checks that have been through `resolve`."""
 
-    def __init__(self, items: Items, *, interval: RateInterval = "wilson") -> None:
-        self.table = Table(items)
+    def __init__(self, items: Items, *, interval: RateInterval = "wilson", shows_text: bool = False) -> None:
+        self.table = Table(items, shows_text=shows_text)
         self.terms = Terms()
         self._interval = interval
         self._measured: dict[bytes, Measurement] = {}
@@ -105,7 +106,8 @@ class ItemEvidence:
         if (column == TASK and self.table.tasks) or (column == ITEM and check.fixed_suite):
             return self._with_obstacle(check, self._by_label(check, column))
         values = dict(frozen(check.where)).get(column) or self._values(check, column)
-        groups = {str(value): replace(check, where={**check.where, column: value}) for value in values}
+        spell = hashed if self.table.hides(column) and column not in check.where else str
+        groups = {spell(str(value)): replace(check, where={**check.where, column: value}) for value in values}
         if check.role is Role.VETOES and check.reference:
             # What only one arm has is a matter for the check on the whole.
             groups = {name: one for name, one in groups.items() if all(map(len, self._whole(one)))}

@@ -11,7 +11,7 @@ from gate.items.lookup import Selection, Table
 from gate.items.pairing import Match
 from gate.items.units import Units, distinct
 from gate.measure.arm_row import describe
-from gate.measure.changes import changed_items
+from gate.measure.changes import with_changes
 from gate.measure.evidence import Measurement
 from gate.measure.obstacles import edited
 from gate.measure.statistic import counted
@@ -30,8 +30,8 @@ def added(
         *(_edits(check, table, selection, matched, at_worst=bool(found.lost)) if matched else ()),
         *(_pairing(found, check, matched) if matched and not (found.lost or found.attempts) else ()),
     )
-    changes = changed_items(check, table, selection, matched) if matched and paired else None
-    return replace(found, notes=notes, changes=changes)
+    found = replace(found, notes=notes)
+    return with_changes(found, check, table, selection, matched) if matched and paired else found
 
 
 def _unscored(check: Check, table: Table, arms: list[Units], paired: bool) -> Iterator[str]:

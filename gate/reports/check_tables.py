@@ -1,6 +1,7 @@
 """The tables of checks: each one's interval against its threshold."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -135,13 +136,11 @@ def _remarks(check: CheckResult, verdict: Verdict, *, with_method: bool, with_ro
 
 def _without_figures(check: CheckResult, p_value: str) -> str:
     """The check's sentence, less what its row already shows: all of it, under a name such as `new vs old`."""
-    shown = f": {wording.estimate(check)}"
-    for repeated in (f"{shown}, {p_value}", f"{shown}, n = {check.n or 0:,}"):
-        if check.detail.endswith(f"{repeated}.") and check.name.startswith(f"{check.arm} "):
-            return ""
-        if not repeated.endswith(" ") and repeated in check.detail:
-            return clip(check.detail.replace(repeated, ""), SENTENCE)
-    return clip(check.detail, SENTENCE)
+    rest = f"{re.escape(p_value)}|n = {check.n or 0:,}" if p_value else f"n = {check.n or 0:,}"
+    repeated = re.search(rf": {re.escape(wording.estimate(check))}( in .{{1,200}}?)?, ({rest})", check.detail)
+    if repeated and check.detail[repeated.end() :] == "." and check.name.startswith(f"{check.arm} "):
+        return ""
+    return clip(check.detail.replace(repeated[0], "") if repeated else check.detail, SENTENCE)
 
 
 def _scale(check: CheckResult) -> tuple[str, float | None]:

@@ -62,10 +62,10 @@ def whole(arm: Arm) -> str:
     return wording.share(arm) if showable(arm) or arm.unit != "rate" else f"n = {arm.n:,}"
 
 
-def support(arm: Arm) -> str:
+def support(arm: Arm, *, with_interval: bool = True) -> str:
     """What goes with an arm's value: its interval, its n, and how many of those are unscored."""
     unscored = f"{arm.unscored:,} unscored" if arm.unscored else ""
-    return ", ".join(filter(None, (interval(arm), f"n = {arm.n:,}", unscored)))
+    return ", ".join(filter(None, (interval(arm) * with_interval, f"n = {arm.n:,}", unscored)))
 
 
 def signed(change: float) -> str:

@@ -4,39 +4,49 @@ from msgspec.structs import replace
 
 from gate import wording
 from gate.reports import figures
-from gate.reports.check_tables import severity
+from gate.reports.check_tables import SEVERITY, severity
 from gate.reports.page import Quote, Row, Section, clip, table
 from gate.verdict import ChangedItem, Changes, Verdict
 
 OPEN = 5
 BRIEF = 20
 """The rows of a table, unless the report is full."""
-TABLES = 6
+TABLES, MAJOR = 6, 3
 EXCERPT, WHOLE = 240, 2000
 BEFORE, AFTER = 1, 2
 
 
-def tables(verdict: Verdict, most: int, *, full: bool) -> list[Section]:
-    """The comparison that weighs most comes first, and the others are minor. Those past a few are only counted."""
+def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Section]:
+    """The comparison that weighs most comes first. The others are minor unless they fail, and past a few only counted.
+
+    A format that `folds` nothing has only counts in place of minor tables.
+    """
     ordered = sorted((one for one in verdict.changes if one.worse), key=lambda one: _weight(one, verdict))
     listed = [one for one in ordered if one.listed][: most if full else min(most, TABLES)]
+    major = max(1, sum(_severity(one, verdict) >= SEVERITY["fail"] for one in listed[:MAJOR]))
+    listed = listed if folds else listed[:major]
     rest = [one for one in ordered if not any(one is other for other in listed)]
     arms = {one.arm for one in verdict.changes}
     metrics = {one.metric for one in verdict.changes} | {row.metric for row in verdict.metrics}
     sections: list[Section] = []
     for one in listed:
         subject = [clip(one.arm)] * (len(arms) > 1) + [clip(one.metric or "")] * (len(metrics) > 1)
+        if len({other.reference for other in verdict.changes if other.arm == one.arm}) > 1:
+            subject.append(f"against {clip(one.reference or '')}")
         section = _listed(one, ", ".join(subject), most if full else min(most, BRIEF), full=full)
-        sections.append(replace(section, minor=bool(sections)))
+        sections.append(replace(section, minor=len(sections) >= major))
     return [*sections, replace(_named(rest, verdict, most, others=bool(listed)), minor=bool(listed))]
+
+
+def _severity(one: Changes, verdict: Verdict) -> int:
+    own = (check for check in verdict.checks if check.arm == one.arm and check.reference)
+    return max([SEVERITY["neutral"], *(severity(check) for check in own if check.metric in (None, one.metric))])
 
 
 def _weight(one: Changes, verdict: Verdict) -> tuple[int, bool, int]:
     """By the result of its check; then the metrics that decide; then by the items lost on balance."""
-    own = (check for check in verdict.checks if check.arm == one.arm and check.reference)
-    worst = max((severity(check) for check in own if check.metric in (None, one.metric)), default=0)
     aside = any(row.metric == one.metric and row.counted != "decides" for row in verdict.metrics)
-    return -max(worst, 1), aside, one.better - one.worse
+    return -_severity(one, verdict), aside, one.better - one.worse
 
 
 def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Section:
@@ -64,26 +74,31 @@ def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Section:
 
 def _row(item: ChangedItem, one: Changes, length: int) -> Row:
     quoted = (
-        (0, "input", item.input),
+        (0, "input", None if clip(item.name).endswith(item.input or "") else item.input),
         (0, "expected", item.expected),
         (BEFORE, "output", item.output_before),
         (AFTER, "output", item.output_after),
         (AFTER, "error", item.error),
         (AFTER, "reason", item.reason),
     )
-    change = ""
-    if not one.passes and item.before is not None and item.after is not None:
-        change = figures.in_unit(figures.signed(item.after - item.before), one.measured_in)
     return Row(
         cells=(
             clip(item.name) + " (flaky)" * item.flaky,
             _score(item.before, item.unscored_before, one),
             _score(item.after, item.unscored_after, one),
-            change,
+            _change(item, one),
         ),
         remarks=(clip(item.place),) if item.place else (),
         quotes=tuple(Quote(column, label, clip(text, length)) for column, label, text in quoted if text),
     )
+
+
+def _change(item: ChangedItem, one: Changes) -> str:
+    if one.passes or item.before is None or item.after is None:
+        return ""
+    if one.relative and item.before:
+        return wording.number(item.after / item.before, "ratio")
+    return figures.in_unit(figures.signed(item.after - item.before), one.measured_in)
 
 
 def _score(value: float | None, unscored: float, one: Changes) -> str:

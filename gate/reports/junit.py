@@ -38,6 +38,8 @@ def _verdict(verdict: Verdict) -> Element:
     detail = "\n".join(filter(None, (verdict.reason, verdict.advice, *diagnostic, *verdict.notes)))
     tone: Tone = "neutral" if diagnostic and verdict.verdict is Outcome.PASS else verdict.verdict.value
     case = _case("verdict", verdict.verdict, tone, detail, blocks=verdict.blocks)
+    if tone == "pass":
+        SubElement(case, "system-out").text = "\n".join(map(plain, detail.split("\n")))
     return _described(
         case, verdict=verdict.verdict, exit_code=str(verdict.exit_code), required_n=str(verdict.required_n or "")
     )

@@ -84,9 +84,12 @@ def _rows(section: Section, rows: tuple[Row, ...]) -> str:
 
 def _cells(row: Row, *, judged: bool) -> list[str]:
     cells = [f"{ICONS['fail']}&nbsp;" * (at in row.failing) + markdown(cell) for at, cell in enumerate(row.cells)]
+    for quote in row.quotes:
+        if quote.is_main:
+            cells[quote.column] = f"<b>{cells[quote.column]}</b><br>{markdown(quote.line)}"
     below = [(column, markdown(line)) for column, line in enumerate(row.small) if line]
     below += [(0, markdown(remark)) for remark in row.remarks]
-    below += [(quote.column, f"<b>{quote.label}:</b> {markdown(quote.line)}") for quote in row.quotes]
+    below += [(one.column, f"<b>{one.label}:</b> {markdown(one.line)}") for one in row.quotes if not one.is_main]
     for column, line in below:
         cells[column] += f"<br><sub>{line}</sub>"
     return [*([f"{ICONS[row.tone]} {row.status}".replace(" ", "&nbsp;")] if judged else []), *cells]

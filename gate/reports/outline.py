@@ -13,10 +13,10 @@ DIAGNOSTIC = "Diagnostic run: provenance was not checked, so this is no evidence
 LONGEST_COMMAND = 4000
 
 
-def outline(verdict: Verdict, *, most: int, full: bool = False) -> Page:
+def outline(verdict: Verdict, *, most: int, full: bool = False, folds: bool = True) -> Page:
     """No table has more than `most` rows."""
     proofs = _proofs(verdict, most)
-    items, grids = item_tables.tables(verdict, most, full=full), task_grid.grids(verdict, most)
+    items, grids = item_tables.tables(verdict, most, full=full, folds=folds), task_grid.grids(verdict, most)
     sections = [
         proofs,
         *([_gate_edit(verdict.gate_edit, most)] if verdict.gate_edit else []),
@@ -47,9 +47,9 @@ def _findings(verdict: Verdict, most: int, items: list[Section], *, full: bool) 
         judged = sorted([checks, tasks], key=lambda section: not any(row.tone == "fail" for row in section.rows))
         few = len(verdict.arms) <= arm_tables.SIDE_BY_SIDE
         return [arms, *judged, *items] if few else [*judged, arms, *items]
-    told = {(one.candidate.name, one.baseline.name, one.metric, one.result) for one in verdict.metrics}
+    told = {(one.candidate.name, one.baseline.name, one.metric, one.result, one.value) for one in verdict.metrics}
     counting = [check for check in verdict.checks if weight(check) is not Outcome.PASS]
-    untold = any(c.task is None and (c.arm, c.reference, c.metric, c.result) not in told for c in counting)
+    untold = any(c.task is None and (c.arm, c.reference, c.metric, c.result, c.value) not in told for c in counting)
     return [
         metrics,
         replace(checks, minor=not untold),

@@ -26,6 +26,11 @@ class Quote(Struct, frozen=True):
     text: str
 
     @property
+    def is_main(self) -> bool:
+        """Whether its column says what it is, so that a table needs no label for it."""
+        return self.label in ("input", "output")
+
+    @property
     def line(self) -> str:
         return " ".join(self.text.split())
 

@@ -7,7 +7,7 @@ from gate.reports import arm_tables, check_tables, figures
 from gate.reports.page import Row, Section, clip
 from gate.verdict import Arm, Task, Verdict
 
-ACROSS = 8
+ACROSS = 12
 ROWS_A_GRID = 25
 """A further grid, for the next arms, is drawn only where each can have this many rows."""
 

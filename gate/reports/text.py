@@ -29,7 +29,7 @@ def render(verdict: Verdict, *, colour: bool = False, width: int = WIDTH) -> str
     """A terminal folds nothing away, and with one metric the tables of arms and checks already say it all."""
     if len({one.metric for one in verdict.metrics}) == 1:
         verdict = replace(verdict, metrics=())
-    return layout(outline(verdict, most=ROWS), colour=colour, width=width)
+    return layout(outline(verdict, most=ROWS, folds=False), colour=colour, width=width)
 
 
 def layout(page: Page, *, colour: bool = False, width: int = WIDTH) -> str:

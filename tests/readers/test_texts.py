@@ -62,7 +62,7 @@ def test_a_table_gives_the_wanted_rows_whatever_is_left_out_above_them(fetch, sa
 
         duckdb.read_json(str(tmp_path / "a.jsonl")).write_parquet(str(tmp_path / name))
     assert fetch(name, rows=[17, 2]) == [
-        (f"q{n}", Text(input=f'Say "{n}",\nplease', expected=f"e{n}", output=f"o{n}", reasons={"": f"r{n}"}))
+        (f"q{n}", Text(input=f'Say "{n}",\nplease', expected=f"e{n}", output=f"o{n}", reasons={"success": f"r{n}"}))
         for n in (17, 2)
     ]
 

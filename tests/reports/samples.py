@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from gate.reports import record
 from gate.verdict import (
     Arm,
+    ChangedItem,
     Changes,
     CheckResult,
     Curve,
     GateEdit,
+    MetricChange,
     Outcome,
     Proof,
     Role,
@@ -57,6 +59,12 @@ def check(name, result=Outcome.PASS, value=0.2, **more):
     return CheckResult(name=name, result=result, **figures | about | rule | more)
 
 
+def moved(metric, counted="shown", result=None, value=-0.2, *, to="new", **more):
+    figures = {"value": value, "ci_low": value - 0.1, "ci_high": value + 0.1, "ci_level": 0.95, "unit": "points"}
+    arms = {"baseline": arm("base", 90, metric=metric), "candidate": arm(to, metric=metric)}
+    return MetricChange(metric=metric, counted=counted, result=result, **arms | figures | {"better": "higher"} | more)
+
+
 def verdict(outcome=Outcome.PASS, **more):
     needed = {"format": 1, "exit_code": outcome.exit_code, "blocks": outcome is not Outcome.PASS, "required_n": None}
     return Verdict(verdict=outcome, **needed | {"reason": "That is why.", "arms": (), "checks": ()} | more)
@@ -68,16 +76,26 @@ def named(text):
     judged = check(text, Outcome.FAIL, -0.3, gate=text, detail=f"{text} x", method=text, arm=text, reference=text)
     curve = Curve(title=text, x_label=text, y_label=text, series={text: ((0, 1), (1, 2))})
     outcomes = {"base_verdict": Outcome.FAIL, "new_verdict": Outcome.PASS, "base_reason": text, "new_reason": text}
+    said = dict.fromkeys(("place", "expected", "output_before", "output_after", "reason", "error"), text)
+    item = ChangedItem(name=text, before=1, after=0, input=f"Q: {text}", **said)
+    listed = Changes(arm=text, worse=2, better=0, items=(text,), metric=text, measured_in=text, listed=(item,))
     return verdict(
         Outcome.FAIL,
+        metrics=(moved(text, to=text, measured_in=text, unit="number"), moved("other", to=text)),
         reason=text,
         advice=text,
         baseline="base",
         gates={text: Outcome.FAIL, "G2": Outcome.PASS},
         arms=(one, replace(one, name="base")),
         checks=(replace(judged, beside=(one,), claim=text), replace(judged, task=text, role=Role.VETOES)),
-        tasks=(Task(name=text, arms=(one,)),),
-        changes=(Changes(arm=text, worse=2, better=0, items=(text,)),),
+        tasks=tuple(
+            Task(name=f"{suite}{text.replace('/', '')}/{text.replace('/', '')}", arms=(one,)) for suite in "aab"
+        ),
+        changes=(
+            Changes(arm=text, worse=2, better=0, items=(text,)),
+            listed,
+            *[replace(listed, metric=f"2 {text}")] * 3,
+        ),
         withheld=(text,),
         proofs=(Proof(name=text, result=Outcome.FAIL, detail=f"{text}\n+{text}\n{text}", gate=text),),
         gate_edit=GateEdit(path=text, diff=f"-{text}\n{text}", label=text, accepted=False, **outcomes),

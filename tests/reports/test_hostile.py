@@ -64,7 +64,8 @@ def test_a_name_adds_no_element_to_the_summary(name):
 @hostile
 def test_a_name_adds_no_element_to_the_html(name):
     page = Parsed(html.render(named(name)))
-    assert [tag for tag, _ in page.elements] == [tag for tag, _ in Parsed(html.render(named("x"))).elements]
+    lines = "\n".join("x" * len(name.splitlines()))
+    assert [tag for tag, _ in page.elements] == [tag for tag, _ in Parsed(html.render(named(lines))).elements]
     assert not [key for _, keys in page.elements for key in keys if key.startswith(("on", "src"))]
     assert f"{escape.visible(name)}70/100" in page.text.replace(escape.visible(name) + " rate", "")
 
@@ -90,6 +91,14 @@ def test_any_text_is_only_text_in_a_paragraph_a_list_and_a_cell(name):
         page, harmless = on_github(frame.format(written)), on_github(frame.format("x"))
         assert page.elements == harmless.elements
         assert page.text.replace("\u200b", "") == harmless.text.replace("x", meant)
+
+
+@given(soup)
+def test_any_text_is_only_text_in_the_summary_of_a_fold(name):
+    page = on_github(f"<details><summary>{escape.in_tag(name)}</summary></details>")
+    assert [tag for tag, _ in page.elements] == ["details", "summary"]
+    assert page.text.replace("\u200b", "").removesuffix("\n") == escape.plain(name)
+    assert not re.search(r"[@#]\w", page.text)
 
 
 @pytest.mark.parametrize("name", ["@octocat", "(@org/team)", "#12", "GH-12", "a/b#1", ":tada:"])

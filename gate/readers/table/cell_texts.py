@@ -6,9 +6,9 @@ from gate.formats import delimited, records, scores
 from gate.formats.file import ResultFile
 from gate.formats.records import Row
 from gate.items import labels
-from gate.readers.known import plain
-from gate.readers.part import DEFAULT, Request
-from gate.readers.table import columns, grid_of, json_rows
+from gate.readers.known import SCORE, plain
+from gate.readers.part import SUCCESS, Request
+from gate.readers.table import columns, grid_of, json_rows, judged, wide
 from gate.readers.table.columns import ERROR, IGNORED, INPUT, METRIC, OUTPUT, Columns
 from gate.readers.texts import Text, picked
 
@@ -28,7 +28,19 @@ def texts(file: ResultFile, wanted: Collection[int], request: Request) -> Mappin
     metrics = {*found.grid.header, *found.names, *request.metrics}
     reasons = {metric: reasons[plain(metric)] for metric in metrics if plain(metric) in reasons}
     kind = found.grid.header[found.roles[METRIC]] if METRIC in found.roles else None
-    return {number: _text(row, parts, reasons, kind) for number, row in whole_rows(file, wanted)}
+    own = [] if kind or wide.chosen(found) else _judged(found)
+    return {
+        number: _text(row, parts, reasons, [labels.text(row.get(kind))] if kind else own)
+        for number, row in whole_rows(file, wanted)
+    }
+
+
+def _judged(found: Columns) -> list[str]:
+    """The names that the judged metrics may have. A plain `reason` is theirs, and no other metric's."""
+    if not found.request.wants_default:
+        return found.request.named_metrics
+    index, _ = judged.default(found)
+    return [*found.request.named_metrics, SUCCESS if index == found.roles.get(SUCCESS) else found.names[index] or SCORE]
 
 
 def _part(found: Columns, index: int) -> str | None:
@@ -42,18 +54,17 @@ def _part(found: Columns, index: int) -> str | None:
     return "reason" if name in REASONS else columns.role(name)
 
 
-def _text(row: Row, parts: Mapping[str, list[str]], reasons: Mapping[str, str], kind: str | None) -> Text:
-    """In a table with a row for each metric, a row's reason is that of its own metric alone."""
+def _text(row: Row, parts: Mapping[str, list[str]], reasons: Mapping[str, str], own: list[str]) -> Text:
+    """`own` has the metrics that the row's plain reason is about."""
     cells = {
         part: {name: row[name] for name in names if labels.text(row.get(name)).strip()} for part, names in parts.items()
     }
-    own = labels.text(row.get(kind)) if kind else DEFAULT
     return Text.of(
         input=cells[INPUT],
         expected=cells["expected"],
         output=cells[OUTPUT],
         error={name: cell for name, cell in cells[ERROR].items() if scores.is_error_text(labels.text(cell))},
-        reasons={own: cells["reason"], **{metric: row.get(name) for metric, name in reasons.items()}},
+        reasons=dict.fromkeys(own, cells["reason"]) | {metric: row.get(name) for metric, name in reasons.items()},
     )
 
 

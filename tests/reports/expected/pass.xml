@@ -6,6 +6,7 @@
         <property name="verdict" value="pass" />
         <property name="exit_code" value="0" />
       </properties>
+      <system-out>All 4 deciding checks of G0, G1, G2 are shown to hold.</system-out>
     </testcase>
   </testsuite>
   <testsuite name="suregate.G0" tests="1" failures="0" errors="0" skipped="0">
