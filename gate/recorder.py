@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gate import kinds, results, rulings
+from gate import kinds, results, rulings, wording
 from gate.errors import GateError, NotComparable, listing
 from gate.git.workspace import Workspace
 from gate.items import ARM, Items
@@ -21,7 +21,7 @@ from gate.rulings import Ran, Ruling
 from gate.session import Context, Session, opened
 from gate.sources import folder
 from gate.spec.ask import Ask
-from gate.spec.gate import GateFile, in_order
+from gate.spec.gate import DEFAULT_GATE_FILE, GateFile, in_order
 from gate.spec.history import HistoryOptions, in_force
 from gate.verdict import Outcome
 
@@ -92,6 +92,8 @@ def trend_of(ask: Ask, context: Context, last: int) -> Trend:
     if last < 1:
         raise GateError(f"last is {last}. Give a number of commits from 1 up.")
     named = ask.history.folder or ask.history.branch
+    if not (named or ask.options.config or (context.root / DEFAULT_GATE_FILE).exists()):
+        raise GateError(NO_HISTORY)
     options = in_force(None, ask.history) if named and not ask.options.config else history_of(ask, context)
     if not options:
         raise GateError(NO_HISTORY)
@@ -119,15 +121,17 @@ def _addition(session: Session, file: GateFile) -> Addition:
         raise GateError(NO_HISTORY)
     workspace, suite = session.workspace, suites[0]
     commit, items = workspace.repository.head, _read(session, file, names)
-    for each in suites:
-        _verify(each, items)
+    doubts = dict.fromkeys(doubt for each in suites for doubt in _verify(each, items))
     covers = [path for each in suites for path in each.covers] if all(each.covers for each in suites) else []
     files = recording.to_files(
         items, suite=suite.name, commit=commit, covers=list(dict.fromkeys(covers)), anchor=suite.options.anchor
     )
     rows = np.bincount(items.labels[ARM].codes).tolist()
-    arms = listing(f"{arm} ({n:,} rows)" for arm, n in zip(items.labels[ARM].names, rows, strict=False) if n)
+    arms = listing(
+        f"{arm} ({wording.count(n, 'row')})" for arm, n in zip(items.labels[ARM].names, rows, strict=False) if n
+    )
     summary = f"Recorded {arms} for commit {commit[:12]}, in the suite {suite.name}."
+    summary = " ".join([summary, *doubts])
     return Addition(files=files, commit=commit, suite=suite.name, history=suite.options, summary=summary)
 
 
@@ -151,8 +155,8 @@ def _read(session: Session, file: GateFile, names: list[str]) -> Items:
     return results.of_this_commit(session, file, sources.pop(), request).items
 
 
-def _verify(suite: Suite, items: Items) -> None:
-    """The results must be those of the commit that they are recorded for."""
+def _verify(suite: Suite, items: Items) -> list[str]:
+    """The results must be those of the commit that they are recorded for. Gives what could not be checked."""
     workspace = suite.workspace
     covered = suite.covered(results.paths_of(items.files), as_base=False)
     covered.require_matches(suite.covers)
@@ -165,4 +169,7 @@ def _verify(suite: Suite, items: Items) -> None:
         )
     if suite.options.anchor:
         workspace.commit(suite.options.anchor)
-    list(harness_commit.verify(workspace, items, items.files, covered, strict=True))
+    doubts = [proof.detail for proof in harness_commit.verify(workspace, items, items.files, covered) if proof.warns]
+    if doubts:
+        workspace.whole_history("whether the commit that the harness names is an earlier one")
+    return doubts

@@ -31,8 +31,12 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     else:
         covers = from_top(workspace, subject.policy.covers or ())
         covered = Covered(workspace.repository, covers, outputs=list(workspace.names(subject.results)))
-    for detail in harness_commit.verify(workspace, results.items, arms, covered, strict=bool(recalled)):
-        judged = judged.shown(NAME, detail)
+    for proof in harness_commit.verify(workspace, results.items, arms, covered):
+        if proof.warns and not recalled:
+            # Only a history takes results to be of this repository's commits.
+            judged = replace(judged, notes=(*judged.notes, proof.detail))
+        else:
+            judged = judged.proved([proof])
     return judged
 
 

@@ -72,7 +72,11 @@ def to_run(given: Mapping[str, object]) -> Ask:
 
 def to_record(results: Sequence[str], given: Mapping[str, object], *, frames: object = None) -> Ask:
     """Results come with the options of `compare`. Without any, a gate file names them, as for `run`."""
-    return to_compare(results, given, frames=frames) if results or frames is not None else to_run(given)
+    if not results and frames is None:
+        return to_run(given)
+    if misplaced := [name for name in ("gate", "config", "source") if given.get(name)]:
+        raise GateError(f"--{misplaced[0]} is for a gate file, which names the results itself. Leave out one of them.")
+    return to_compare(results, given, frames=frames)
 
 
 def mapping(option: options.Option, entries: Iterable[str]) -> Any:

@@ -12,7 +12,7 @@ RECORDED = "recorded"
 """What a check calls its own arm's recorded baseline. That of any arm is `ARM@recorded`."""
 DEFAULT_SUITE = "default"
 
-SuiteName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=100)]
+SuiteName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$(?!\n)", max_length=100)]
 
 
 class HistoryOptions(Section, frozen=True, kw_only=True):

@@ -109,8 +109,9 @@ def test_suites_are_apart(team, refused):
     team.record(100, suite="b")
     assert [team.judge(130, suite=name).verdict for name in "ab"] == ["fail", "pass"]
     refused(team.judge(130), "history", "the suites a, b")
-    with pytest.raises(GateError, match="suite"):
-        team.record(100, suite="../x")
+    for name in ("../x", "x\n"):
+        with pytest.raises(GateError, match="suite"):
+            team.record(100, suite=name)
 
 
 def test_runs_of_the_same_code_are_pooled_and_a_copy_counts_once(team):

@@ -77,9 +77,8 @@ def test_runs_under_another_judge_are_neither_pooled_nor_looked_back_on(team):
 
 def test_the_harnesss_commit_must_be_the_one_that_is_recorded(team):
     old, new = team.edit(), team.edit()
-    for commit, words in ((old[:7], "src/app.py changed since"), ("0" * 7, "no such commit")):
-        with pytest.raises(GateError, match=words):
-            team.record(inspect(commit=commit))
+    with pytest.raises(GateError, match=r"src/app\.py changed since"):
+        team.record(inspect(commit=old[:7]))
     team.record(inspect(commit=f"v1-2-g{new[:7]}"))
     team.edit({"README.md": "More words."})
     team.record(inspect(commit=new[:7]), covers=["src"])
@@ -95,10 +94,13 @@ def test_the_harnesss_commit_must_be_the_one_under_test(team, refused):
     assert any(f"{change.head[:7]}, says its harness: the commit under test" in one.detail for one in verdict.proofs)
 
 
-def test_without_a_history_the_results_may_be_of_another_repository(team):
+def test_a_commit_that_the_clone_lacks_blocks_nothing_but_is_no_pass_against_a_history(team):
+    assert "was not checked" in team.record(inspect(commit="0" * 7)).summary
+    verdict = team.judge(inspect(commit="1" * 7, run="new"))
+    assert (verdict.verdict, verdict.blocks) == ("inconclusive", False)
     change = team.propose(inspect(commit="0" * 7))
     verdict = team.project.compare("out/*", change=change, min_lower_bound=0.5)
-    assert (verdict.verdict, "was not checked" in verdict.proofs[0].detail) == ("pass", True)
+    assert (verdict.verdict, "was not checked" in verdict.notes[-1]) == ("pass", True)
 
 
 def test_committed_results_show_their_harnesss_commit(project):

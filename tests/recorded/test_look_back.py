@@ -2,6 +2,13 @@
 
 import pytest
 
+from gate import recorder
+from gate.git.repository import Repository
+from gate.recorded.lineage import Lineage
+from gate.recorded.store import OnDisk, Store
+from gate.session import Context
+from gate.spec.ask import to_record
+
 LABEL = "gate-change"
 
 
@@ -63,3 +70,36 @@ def test_results_without_ids(team):
     for successes in range(380, 250, -10):
         team.push(episodes(successes))
     assert look_back(team.judge(episodes(260))).result == "fail"
+
+
+def test_a_check_on_a_slice_a_median_and_clusters_looks_back_on_just_that(team):
+    def results(lost):
+        rows = (f"t{i % 2},s{i % 50},q{i},{0.9 - 0.5 * (i % 2 and i < lost) - i / 5000}\n" for i in range(400))
+        return "task,scene,item,score\n" + "".join(rows)
+
+    holds = {"metric": "score", "minus": "recorded", "above": -0.05}
+    checks = [
+        holds | {"name": "even", "where": {"task": "t0"}, "statistic": "median"},
+        holds | {"name": "odd", "where": {"task": "t1"}, "cluster": "scene"},
+    ]
+    rules = {"results": "out/*.csv", "history": {"folder": "../history"}, "gates": {"G": {"checks": checks}}}
+    team.edit({".github/gate.yml": rules})
+    for lost in range(0, 240, 16):
+        team.edit()
+        team.evaluate(results(lost))
+        recorder.record(to_record([], {}), Context(root=team.project.root))
+    verdict = team.project.run(team.propose(results(224)))
+    assert (look_back(verdict).name, look_back(verdict).n) == ("odd, looking back", 200)
+    assert "cluster" in look_back(verdict).method
+    assert "at most 2.5% of the time" in verdict.reason
+
+
+def test_a_long_history_is_sampled_back_to_its_start(team):
+    team.push(160)
+    lineage = Lineage(Store(OnDisk(team.history, ""), "default"), Repository(team.project.root), "HEAD")
+    for length in (1, 150, 2000):
+        commits = list(range(length))
+        sampled = lineage.sampled(commits)
+        assert sampled == sorted(set(sampled))
+        assert {*commits[:100], *commits[-5:]} <= set(sampled)
+        assert min(length, 150) <= len(sampled) <= 200

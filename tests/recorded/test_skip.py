@@ -135,3 +135,13 @@ def test_the_bases_gate_file_decides(team):
     ):
         change = team.propose(None, files, *labels)
         assert bool(recorder.unaffected(to_run({}), Context(root=team.project.root, change=change))) == skips
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown"])
+def test_the_command_reports_and_stores_such_a_pass(team, suregate, form):
+    team.project.branch()
+    team.edit(DOCS)
+    flags = ("--history", "../history", "--covers", "src", "--out", "stored", "--format", form)
+    done = suregate("compare", "absent.csv", *flags, cwd=team.project.root)
+    assert (done.returncode, "needs no evaluation" in done.stdout) == (0, True)
+    assert (team.project.root / "stored/verdict.json").exists()
