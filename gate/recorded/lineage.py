@@ -10,6 +10,7 @@ from gate.git.repository import Repository
 from gate.items import CONTENT, ITEM, TASK, Run, Scores
 from gate.items.metric import Metric
 from gate.items.units import Codes
+from gate.items.veil import veiled
 from gate.recorded.drift import STRETCH
 from gate.recorded.recording import Recording, Roster
 from gate.recorded.store import Store
@@ -150,7 +151,7 @@ class Grid:
     """Scores of several runs on the items of one roster. Without `by_id`, an item is a row's place in its task."""
 
     def __init__(self, roster: Roster, *, by_id: bool = True, cluster: str | None = None) -> None:
-        self.by_id = by_id and identified(roster)
+        self._roster, self.by_id = roster, by_id and identified(roster)
         columns = (TASK, ITEM, cluster) if self.by_id else (TASK, cluster)
         self._columns = [name for name in dict.fromkeys(columns) if name in roster.labels]
         self.keys = list(dict.fromkeys(self._keys(roster)))
@@ -192,8 +193,18 @@ class Grid:
         place = self._columns.index(column)
         return [key[place] for key in self.keys]
 
+    def _as_ours(self, roster: Roster, name: str) -> list[str]:
+        """One run may have hashed a column that another has not."""
+        column = roster.labels.get(name, [""] * roster.rows)
+        if (name in roster.hashed) == (name in self._roster.hashed):
+            return column
+        if name in self._roster.hashed:
+            return [label and veiled(label) for label in column]
+        texts = {veiled(label): label for label in self._roster.labels[name]}
+        return [texts.get(label, label) for label in column]
+
     def _keys(self, roster: Roster) -> Iterator[Key]:
-        columns = [roster.labels.get(name, [""] * roster.rows) for name in self._columns]
+        columns = [self._as_ours(roster, name) for name in self._columns]
         keys = zip(*columns, strict=True) if columns else [()] * roster.rows
         if self.by_id:
             yield from keys

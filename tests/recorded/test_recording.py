@@ -151,3 +151,9 @@ def test_an_item_is_the_same_unless_both_runs_have_another_content_for_it():
     grid = Grid(roster(content=["a", "b"]))
     assert grid.places(roster(content=["a", "c"])).tolist() == [0, -1]
     assert grid.places(roster()).tolist() == Grid(roster()).places(roster(content=["a", "c"])).tolist() == [0, 1]
+
+
+def test_an_item_is_the_same_whether_or_not_a_run_hashed_its_id():
+    plain, hashed = (recording.roster_of(items_of([1, 1], secret=flag), np.arange(2))[0] for flag in (False, True))
+    assert Grid(plain).same_items(hashed)
+    assert Grid(hashed).same_items(plain)

@@ -14,7 +14,7 @@ from gate.recorded.trend_page import sparkline
 from tests.reports.conftest import missing  # noqa: F401
 from tests.reports.test_browser import CONTRAST, OVERFLOWING, tab, visit  # noqa: F401
 
-HOSTILE = "<img src=x onerror=alert(1)>"
+HOSTILE = "<img/src=x/onerror=alert(1)>"
 
 
 @pytest.fixture
