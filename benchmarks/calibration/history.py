@@ -59,20 +59,20 @@ def stream(suite: Suite, *, earlier: int, down: float = 0.0, up: float = 0.0, ga
 
 
 def losses(n: int, histories: int = HISTORIES, **scenario: float) -> Floats:
-    random = seeded("slow loss", n, scenario)
+    random = seeded("falling", n, scenario)
     return np.array([stream(Suite(n, random), down=STEP, **scenario)[0] for _ in range(histories)])
 
 
 def false_blocks(n: int, histories: int = HISTORIES, *, earlier: int, shuffle: float = 0, shock: float = 0) -> float:
-    random = seeded("no loss", n, earlier, shuffle, shock)
+    random = seeded("steady", n, earlier, shuffle, shock)
     suites = (Suite(n, random, shock=shock) for _ in range(histories))
     return float(np.mean([stream(suite, earlier=earlier, down=shuffle, up=shuffle)[1] > 0 for suite in suites]))
 
 
 def false_blocks_on_timings(n: int, histories: int = HISTORIES) -> float:
     """Unchanged code, on machines whose speeds differ by 5%."""
-    random, blocked = seeded("timings", n), 0
-    measure = Measure(higher=False, bounded=False, timing=True)
+    random, blocked = seeded("machines", n), 0
+    measure = Measure(higher=False, ends=(0, np.inf), timing=True)
     for _ in range(histories):
         logs = random.normal(0, 0.5, n) + random.normal(0, 0.05, (2 * CHANGES + 1, 1))
         runs, changes = np.split(np.exp(logs + random.normal(0, 0.02, logs.shape)), [CHANGES + 1])

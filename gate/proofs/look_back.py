@@ -6,17 +6,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from gate import wording
-from gate.items import labels
+from gate.items import PROCESS, labels
 from gate.items.lookup import Table, frozen
+from gate.judge.forecast import Asked
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
-from gate.recorded.drift import CHANGES, Drift, Measure, mean_of
+from gate.recorded.drift import CHANGES, Drift, Measure, ends_of, mean_of
 from gate.recorded.lineage import Grid, Past
 from gate.recorded.recording import roster_of
 from gate.recorded.suite import Suite
 from gate.recorded.trend_page import SPARK, sparkline
 from gate.spec.gate import Check
 from gate.spec.history import baseline_of
+from gate.stats import statistics
 from gate.stats.sample import Floats
 from gate.verdict import CheckResult, Outcome, Role, Unit, finite
 
@@ -27,7 +29,7 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     recalled, results = subject.loaded.recalled, subject.loaded.results
     assert recalled and results
     table, checks, notes = Table(results.items), [], []
-    compared = [one.check for one in judged.asked if one.found and _is_with_its_past(one.check)]
+    compared = [one.check for one in judged.asked if _is_with_its_past(one)]
     for check in compared:
         runs = recalled.looked_back_on(str(check.arm))
         if len(runs) < 2:
@@ -46,9 +48,12 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     return replace(judged, checks=(*judged.checks, *checks), notes=(*judged.notes, *dict.fromkeys(notes)))
 
 
-def _is_with_its_past(check: Check) -> bool:
+def _is_with_its_past(asked: Asked) -> bool:
+    """A comparison that the label or --best has made a mere report has no look back either."""
+    check, result = asked.check, asked.result
+    decides = bool(asked.found) and result.role is Role.DECIDES and result.result is not Outcome.NOT_COMPARABLE
     whole = not (check.by or check.curve or check.interval == "none")
-    return whole and check.role is Role.DECIDES and check.reference == baseline_of(str(check.arm))
+    return whole and decides and check.reference == baseline_of(str(check.arm))
 
 
 def _scores(check: Check, table: Table, runs: Sequence[Past]) -> tuple[Floats, Floats, Measure]:
@@ -57,18 +62,19 @@ def _scores(check: Check, table: Table, runs: Sequence[Past]) -> tuple[Floats, F
     every = np.arange(len(items.metrics[metric]))
     roster, rows = roster_of(items, every[table.rows[arm]])
     selected = np.isin(rows, every[table.selected(arm, frozen(check.where))], kind="table")
-    grid = Grid(runs[-1].roster, cluster=check.cluster)
+    cluster = None if check.cluster == PROCESS else check.cluster
+    grid = Grid(runs[-1].roster, cluster=cluster)
     if grid.places(roster).max() < 0:
-        grid = Grid(runs[-1].roster, by_id=False, cluster=check.cluster)
+        grid = Grid(runs[-1].roster, by_id=False, cluster=cluster)
     change = grid.row(roster, np.where(selected, items.metrics[metric][rows], np.nan))
     kept = ~np.isnan(change)
     scores = grid.rows(runs, metric)[:, kept]
     measure = Measure(
-        statistic=str(check.statistic),
+        statistic=statistics.named(check.statistic).of_one_arm or str(check.statistic),
         higher=check.floor is not None,
-        bounded=table.scale(metric).bounded and not ((scores < 0) | (scores > 1)).any(),
+        ends=ends_of(table.scale(metric).low, table.scale(metric).high, scores),
         paired=grid.by_id and check.pairing != "unpaired",
-        clusters=labels.encode(grid.label(check.cluster)).codes[kept] if check.cluster else None,
+        clusters=labels.encode(grid.label(cluster)).codes[kept] if cluster else None,
         allowed=_margin(check, scores[-1]),
         timing=items.meaning(metric).kind == "time",
     )
@@ -77,8 +83,7 @@ def _scores(check: Check, table: Table, runs: Sequence[Past]) -> tuple[Floats, F
 
 def _margin(check: Check, base: Floats) -> float:
     """The loss that the check's own threshold allows, in the metric's unit."""
-    even = 1.0 if check.over else 0.0
-    loss = even - check.floor if check.floor is not None else (check.ceiling or 0) - even
+    loss = check.even - check.floor if check.floor is not None else (check.ceiling or 0) - check.even
     return max(loss, 0.0) * (abs(float(np.nan_to_num(mean_of(base[:, None])[0]))) if check.over else 1.0)
 
 

@@ -124,8 +124,13 @@ class Subject:
 
     @property
     def terms(self) -> Terms:
-        label = self.policy.label
-        return Terms(in_change=bool(self.workspace.change), label=label, accepted=self.workspace.labelled(label))
+        label, recalled = self.policy.label, self.loaded.recalled
+        return Terms(
+            in_change=bool(self.workspace.change),
+            label=label,
+            accepted=self.workspace.labelled(label),
+            run_noise=recalled.run_noise if recalled else None,
+        )
 
     def same_run(self, arm: str, reference: str) -> bool:
         """Whether an arm is the very run that its reference is, and `covers` has shown it to be up to date."""

@@ -1,6 +1,6 @@
 """An arm's recorded baseline: which runs make it up, and their rows beside the arm's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
@@ -8,11 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate import wording
-from gate.items import ARM, Items, Labels, labels
+from gate.items import ARM, DRAW, PROCESS, Items, Labels, labels
 from gate.items.veil import veiled
 from gate.recorded.covered import Covered
 from gate.recorded.lineage import Grid, Past, identified, measured_alike, once_each
-from gate.recorded.recording import rounded
+from gate.recorded.recording import Roster, rounded
 
 MOST_POOLED = 10
 """Five runs give most of the gain."""
@@ -45,7 +45,9 @@ def ago(then: datetime) -> str:
     return f"{wording.count(days, 'day')} ago" if days > 0 else "less than a day ago"
 
 
-def choose(runs: Sequence[Past], metrics: Sequence[str], covered: Covered, max_unscored: float) -> Baseline | None:
+def choose(
+    runs: Sequence[Past], metrics: Sequence[str], covered: Covered, max_unscored: float, *, quantiles: bool
+) -> Baseline | None:
     """The latest run within the budget of unscored items, with its repeats. No score has a say."""
 
     def usable(run: Past) -> bool:
@@ -57,23 +59,37 @@ def choose(runs: Sequence[Past], metrics: Sequence[str], covered: Covered, max_u
     latest = fit[0]
     held = [metric for metric in metrics if metric in latest.scored.scores]
     alike = list(once_each([run for run in fit if measured_alike(latest, run, held)], held))
-    return Baseline(pool=_pool(alike, covered), alike=alike, passed_over=runs.index(latest))
+    return Baseline(pool=_pool(alike, covered, quantiles), alike=alike, passed_over=runs.index(latest))
 
 
-def _pool(alike: Sequence[Past], covered: Covered) -> list[Past]:
-    """Without ids, another run's rows would count as new items, though they may be the same scenes again."""
-    pool = [alike[0]]
-    if len(alike) == 1 or not identified(alike[0].roster):
+def _pool(alike: Sequence[Past], covered: Covered, quantiles: bool) -> list[Past]:
+    latest, pool = alike[0], [alike[0]]
+    is_repeat = _repeats(latest.roster, quantiles)
+    if not is_repeat:
         return pool
-    grid = Grid(alike[0].roster)
     for run in alike[1:]:
-        if len(pool) == MOST_POOLED or covered.changed(run.commit, alike[0].commit):
+        if len(pool) == MOST_POOLED or covered.changed(run.commit, latest.commit):
             break
-        if run.roster is pool[0].roster or (
-            run.roster.labels.keys() == pool[0].roster.labels.keys() and grid.same_items(run.roster)
-        ):
+        if is_repeat(run.roster):
             pool.append(run)
     return pool
+
+
+def _repeats(roster: Roster, quantiles: bool) -> Callable[[Roster], bool] | None:
+    """The test for a run of the same items; None where runs cannot be pooled.
+
+    Without ids, another run's rows would count as new items, though they may be the same scenes again. A benchmark's
+    rounds are the exception, since its unit is the process. With ids, each item's runs are averaged, and a quantile
+    of averages is not that of a single run.
+    """
+    columns = roster.labels.keys() - {DRAW}
+    if identified(roster) and not quantiles:
+        return lambda other: (
+            other is roster or (other.labels.keys() - {DRAW} == columns and Grid(roster).same_items(other))
+        )
+    if PROCESS in roster.labels and not identified(roster):
+        return lambda other: PROCESS in other.labels and other.tasks == roster.tasks
+    return None
 
 
 def beside(items: Items, pools: Mapping[str, Sequence[Past]]) -> Items:
@@ -83,8 +99,12 @@ def beside(items: Items, pools: Mapping[str, Sequence[Past]]) -> Items:
     """
     runs = [(arm, run) for arm, pool in pools.items() for run in pool]
     columns = {ARM: labels.join([items.labels[ARM], *(labels.constant(arm, run.roster.rows) for arm, run in runs)])}
-    for name in items.labels.keys() - {ARM}:
-        columns[name] = labels.join([items.labels[name], *_recorded_labels(name, items.labels[name], runs)])
+    drawn = {DRAW for _, run in runs if DRAW in run.roster.labels}
+    for name in sorted(items.labels.keys() - {ARM} | drawn):
+        own = items.labels.get(name) or labels.constant(None, len(items.labels[ARM].codes))
+        columns[name] = labels.join(
+            [own, *(_processes(runs) if name == PROCESS else _recorded_labels(name, own, runs))]
+        )
     metrics = {}
     for name, values in items.metrics.items():
         past = (run.column(name) if name in run.scored.scores else [np.nan] * run.roster.rows for _, run in runs)
@@ -104,6 +124,13 @@ def beside(items: Items, pools: Mapping[str, Sequence[Past]]) -> Items:
 def unveiling(own: Labels) -> dict[str, str]:
     """The text behind each hash, as far as the results under test hold it."""
     return {veiled(name): name for name in own.names}
+
+
+def _processes(runs: Sequence[tuple[str, Past]]) -> Iterator[Labels]:
+    """No two runs share a process."""
+    for place, (arm, run) in enumerate(runs):
+        column = run.roster.labels.get(PROCESS, [""] * run.roster.rows)
+        yield labels.encode(f"{arm} {place} {process}" for process in column)
 
 
 def _recorded_labels(name: str, own: Labels, runs: Sequence[tuple[str, Past]]) -> list[Labels]:

@@ -12,13 +12,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gate.stats import methods, student
+from gate.stats import methods, statistics, student
+from gate.stats.combinators import Rescaled
 from gate.stats.estimator import Estimator
 from gate.stats.sample import Codes, Floats, Sample
 
 CHANGES = 50
 """The error rate is that of this many changes in a row."""
-LOOKS = 12
+LOOKS = 20
 """Changes in a row share most of their present level, so they count as fewer tests than they are.
 `python -m benchmarks.calibration --only history` measures the error rate that results."""
 STRETCH = 5
@@ -35,7 +36,7 @@ class Measure:
 
     statistic: str = "mean"
     higher: bool = True
-    bounded: bool = True
+    ends: tuple[float, float] = (0.0, 1.0)
     paired: bool = True
     clusters: Codes | None = None
     allowed: float = 0.0
@@ -44,6 +45,22 @@ class Measure:
     @property
     def sign(self) -> int:
         return 1 if self.higher else -1
+
+    @property
+    def stretch(self) -> int:
+        """A quantile of averages is not that of single runs, so quantiles are compared run by run."""
+        return STRETCH if statistics.named(self.statistic).quantile is None else 1
+
+    def estimate(self, *columns: Floats) -> Estimator:
+        """The statistic of one column, or its difference between two, on the items that have a value in each."""
+        low, width = self.ends[0], self.ends[1] - self.ends[0]
+        bounded, kept = math.isfinite(width), ~np.isnan(columns).any(axis=0)
+        moved = bounded and self.ends != (0, 1)
+        samples = (Sample((one - low) / width if moved else one, None, self.clusters).where(kept) for one in columns)
+        found = methods.estimator(
+            *samples, statistic=self.statistic, paired=self.paired, bounded=bounded, higher_is_better=self.higher
+        )
+        return Rescaled(found, width, low if len(columns) == 1 else 0.0) if moved else found
 
 
 class Drift:
@@ -54,20 +71,19 @@ class Drift:
 
     def __init__(self, runs: Floats, change: Floats, measure: Measure, alpha: float) -> None:
         self.measure, self._runs, self._change = measure, runs, change
-        self.recent = min(STRETCH - 1, (len(runs) - 1) // 2)
+        self.recent = min(measure.stretch - 1, (len(runs) - 1) // 2)
         self._present = np.where(
             np.isnan(change), np.nan, mean_of(np.vstack([runs[len(runs) - self.recent :], change]))
         )
-        levels = _stretches(runs[: len(runs) - self.recent])
+        levels = _stretches(runs[: len(runs) - self.recent], measure.stretch)
         last = int(np.argmax(_leads(measure.sign * (levels - self._present))))
-        self.best = range(max(0, last + 1 - STRETCH), last + 1)
+        self.best = range(max(0, last + 1 - measure.stretch), last + 1)
         self._level = levels[last]
-        self._shared = ~np.isnan(self._level - self._present)
-        self.n = int(np.count_nonzero(self._shared))
+        self.n = int(np.count_nonzero(~np.isnan(self._level - self._present)))
         self.alpha = alpha
-        self.level = 2 * alpha / LOOKS / math.ceil(len(levels) / STRETCH)
+        self.level = 2 * alpha / (LOOKS if measure.stretch > 1 else CHANGES) / math.ceil(len(levels) / measure.stretch)
         """The two-sided level of this one test."""
-        self.estimator = self._against_best(self._present)
+        self.estimator = measure.estimate(self._present, self._level)
 
     @cached_property
     def lost(self) -> bool:
@@ -75,18 +91,7 @@ class Drift:
         loss = -self.measure.sign * self.estimator.value
         if not (loss > self.measure.allowed and self._shown(self.estimator, self.level)):
             return False
-        return self._beyond_run_noise() and self._shown(self._against_best(self._change), self.alpha)
-
-    def _against_best(self, values: Floats) -> Estimator:
-        measure = self.measure
-        samples = (Sample(each, clusters=measure.clusters).where(self._shared) for each in (values, self._level))
-        return methods.estimator(
-            *samples,
-            statistic=measure.statistic,
-            paired=measure.paired,
-            bounded=measure.bounded,
-            higher_is_better=measure.higher,
-        )
+        return self._beyond_run_noise() and self._shown(self.measure.estimate(self._change, self._level), self.alpha)
 
     def _shown(self, found: Estimator, level: float) -> bool:
         p = found.p_value(0.0)
@@ -102,6 +107,11 @@ class Drift:
         nearest = min(self.estimator.interval(self.level), key=lambda end: -self.measure.sign * end)
         of_items, of_runs = self.estimator.value - nearest, error * student.quantile(self.level, len(self._runs) / 2)
         return abs(self.estimator.value) > math.hypot(of_items, of_runs)
+
+
+def ends_of(low: float, high: float, scores: Floats) -> tuple[float, float]:
+    """A range, unless some of these scores were recorded on another."""
+    return (-math.inf, math.inf) if ((scores < low) | (scores > high)).any() else (low, high)
 
 
 def run_noise(runs: Floats) -> float | None:
@@ -126,12 +136,12 @@ def mean_of(rows: Floats) -> Floats:
     return _over(np.where(there, rows, 0).sum(axis=0), there.sum(axis=0))
 
 
-def _stretches(runs: Floats) -> Floats:
+def _stretches(runs: Floats, length: int) -> Floats:
     """For each run, the items' means over it and the runs just before it."""
     there = ~np.isnan(runs)
     values = np.where(there, runs, 0)
     sums, counts = values.copy(), there.astype(np.int8)
-    for back in range(1, STRETCH):
+    for back in range(1, length):
         sums[back:] += values[:-back]
         counts[back:] += there[:-back]
     return _over(sums, counts)

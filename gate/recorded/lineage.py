@@ -111,7 +111,7 @@ def measured_alike(one: Past, other: Past, metrics: Sequence[str]) -> bool:
     ours, theirs = _settings(one.scored.runs), _settings(other.scored.runs)
     if ours == theirs:
         return True
-    other_tasks = {*one.roster.labels.get(TASK, ())} != {*other.roster.labels.get(TASK, ())}
+    other_tasks = one.roster.tasks != other.roster.tasks
     return other_tasks and all(ours[k] <= theirs[k] or theirs[k] <= ours[k] for k in ours.keys() & theirs.keys())
 
 

@@ -1,5 +1,6 @@
 """What repeated runs show of an evaluation's own noise."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from gate.items import ITEM, TASK
 from gate.items.units import Codes
 from gate.recorded.drift import run_noise
 from gate.recorded.lineage import Grid, Past
+from gate.stats import student
 from gate.stats.sample import Floats
 
 RUNS = 20
@@ -51,6 +53,10 @@ def _flips(scores: Floats) -> tuple[Codes, Codes]:
 
 
 def between_runs(runs: Sequence[Past], metric: str) -> float | None:
-    """For a timing: the standard deviation of the logarithm of a run's level. None with too few runs."""
+    """For a timing: the standard deviation of the logarithm of a run's level. None with too few runs.
+
+    Its users take it as known, so it is raised by as much as Student's t exceeds the normal quantile.
+    """
     scores = Grid(runs[0].roster).rows(runs[:RUNS], metric)
-    return run_noise(np.log(np.where(scores > 0, scores, np.nan)))
+    found = run_noise(np.log(np.where(scores > 0, scores, np.nan)))
+    return found and found * student.quantile(0.05, len(scores) / 2) / student.quantile(0.05, math.inf)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gate import wording
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ARM, Items
-from gate.recorded import baseline
+from gate.recorded import baseline, noise
 from gate.recorded.baseline import Baseline
 from gate.recorded.lineage import Past, matched, other_meaning
 from gate.recorded.suite import PROOF, Suite
@@ -16,6 +16,7 @@ from gate.spec.comparison import Comparison
 from gate.spec.fields import MAX_UNSCORED
 from gate.spec.gate import Check, Gate
 from gate.spec.history import RECORDED, baseline_of
+from gate.stats import statistics
 from gate.verdict import Outcome, Proof
 
 
@@ -49,6 +50,7 @@ class Recalled:
         named = (name for one in asking for name in (one.metrics if isinstance(one, Comparison) else [one.metric]))
         self._metrics = list(dict.fromkeys(name or next(iter(results.items.metrics)) for name in named))
         self._max_unscored = min((one.max_unscored for one in asking), default=MAX_UNSCORED)
+        self._quantiles = any(statistics.named(one.statistic).quantile for one in asking)
         self._covered = suite.covered(paths_of(results.items.files))
         self.proofs = [Proof(name=PROOF, result=Outcome.PASS, detail=detail) for detail in suite.verify_rules()]
         self.baselines = self._choose()
@@ -72,6 +74,13 @@ class Recalled:
         if len(arms) == 1:
             return (f"Baseline: {next(iter(arms))}.",)
         return tuple(f"Baseline of {listing(own, most=5)}: {origin}." for origin, own in arms.items())
+
+    @property
+    def run_noise(self) -> float | None:
+        """How much whole runs of the compared timings differ, at most. None unless each has enough runs to tell."""
+        timings = [metric for metric in self._metrics if self._results.items.meaning(metric).kind == "time"]
+        found = [noise.between_runs(one.alike, metric) for one in self.baselines.values() for metric in timings]
+        return None if None in found else max(filter(None, found), default=None)
 
     def results(self) -> Results:
         if not self.baselines:
@@ -128,12 +137,12 @@ class Recalled:
         return [arm for arm in self._arms if _compares(self._gate) or baseline_of(arm) in named]
 
     def _fit(self, arm: str, runs: Sequence[Past]) -> Baseline | None:
-        chosen = baseline.choose(runs, self._metrics, self._covered, self._max_unscored)
+        chosen = baseline.choose(runs, self._metrics, self._covered, self._max_unscored, quantiles=self._quantiles)
         if not chosen:
             self._unless_accepted(
                 f"every recorded run of {arm} has more than {self._max_unscored:.0%} of its items unscored, so there "
                 "is no baseline",
-                "Evaluate and record the default branch again",
+                "Evaluate and record the default branch again, or raise --max-unscored",
             )
         elif misfits := list(_misfits(chosen.latest, self._results.items, self._metrics, self._gate.columns)):
             self._unless_accepted(

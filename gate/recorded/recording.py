@@ -16,7 +16,7 @@ from msgspec import Meta, Struct
 
 from gate import limits
 from gate.errors import GateError
-from gate.items import ARM, ITEM, POSITION, TASK, Items, Run, Scores
+from gate.items import ARM, ITEM, POSITION, PROCESS, SUITE, TASK, Items, Run, Scores
 from gate.items.lookup import Table
 from gate.items.metric import Metric
 from gate.items.veil import veiled
@@ -47,6 +47,10 @@ class Roster(Stored, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if ARM in self.labels or any(len(column) != self.rows for column in self.labels.values()):
             raise ValueError("its columns do not fit its rows")
+
+    @property
+    def tasks(self) -> set[str]:
+        return set(self.labels.get(TASK, ()))
 
 
 class Scored(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -112,12 +116,14 @@ def roster_of(items: Items, rows: np.ndarray) -> tuple[Roster, np.ndarray]:
     if len(rows) > MOST_ROWS:
         raise GateError(f"a recorded arm holds at most {MOST_ROWS:,} rows. Record the results as several suites.")
     identified = ITEM in items.labels and items.labels[ITEM].codes[rows].min() >= 0
-    plain = {name for name in (TASK, POSITION, ITEM) if not items.is_text(name)}
+    plain = {name for name in (SUITE, TASK, POSITION, ITEM, PROCESS) if not items.is_text(name)}
     columns = {}
     for name in sorted(items.labels.keys() - ({ARM, POSITION} if identified else {ARM})):
         codes, names = items.labels[name].codes[rows].tolist(), items.labels[name].names
         spell = str if name in plain else veiled
         spelled = {code: spell(names[code]) for code in set(codes) if code >= 0}
+        if name == PROCESS:
+            spelled = {code: str(place) for place, code in enumerate(sorted(spelled))}
         if spelled:
             columns[name] = [spelled.get(code, "") for code in codes]
     order = list(range(len(rows)))

@@ -78,13 +78,9 @@ class Suite:
         self.lineage.store.recordings(self.consulted)  # A damaged record gives no pass, of any kind.
         covered, tree = self.covered(), workspace.tree
         covered.require_matches(self.covers)
-        edited = workspace.changed_since(self.start)
-        strays = {name for name in tree.untracked if not workspace.is_output(name)}
-        if (
-            covered.changed(self.start, tree.commit)
-            or covered.among(tree.changed | strays)
-            or under(edited, self._results)
-        ):
+        strays = {name for name in tree.uncommitted if not workspace.is_output(name)}
+        edited = {*workspace.repository.differing(self.start, tree.commit), *strays & tree.changed}
+        if covered.changed(self.start, tree.commit) or covered.among(strays) or under(edited, self._results):
             return None
         files = listing(sorted(edited | strays), most=3) or "no file"
         return (

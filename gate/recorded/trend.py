@@ -1,6 +1,7 @@
 """A suite's metrics over the commits: what `suregate history` shows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
@@ -10,11 +11,11 @@ from msgspec import Struct
 from gate.errors import GateError, unknown
 from gate.items.metric import Better, Metric
 from gate.recorded import noise
-from gate.recorded.drift import mean_of, run_noise
+from gate.recorded.drift import Measure, ends_of, mean_of, run_noise
 from gate.recorded.lineage import Grid, Lineage, Past, measured_alike, once_each
 from gate.recorded.noise import Flaky
-from gate.stats import methods, student
-from gate.stats.sample import Floats, Sample
+from gate.stats import student
+from gate.stats.sample import Floats
 from gate.verdict import Arm, Unit, finite
 
 FORMAT = 1
@@ -102,8 +103,8 @@ def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Ite
     commits = [list(own) for _, own in groupby(runs, lambda run: run.commit)][::-1]
     scores = np.concatenate([run.column(metric) for run in runs])
     scores = scores[~np.isnan(scores)]
-    bounded = meaning.kind == "quality" and bool(((scores >= 0) & (scores <= 1)).all())
-    rate = bounded and bool(np.isin(scores, (0, 1)).all())
+    rate = meaning.kind == "quality" and bool(np.isin(scores, (0, 1)).all())
+    measure = Measure(ends=(0.0, 1.0) if rate else ends_of(*meaning.ends, scores))
     level = ALPHA / max(1, len(commits) - 1)
     least = 0.0
     if meaning.kind == "time":
@@ -122,21 +123,21 @@ def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Ite
         remeasured = bool(before) and not measured_alike(latest, before[0], [metric])
         move = None
         if before and not remeasured:
-            move = _move(values, mean_of(grid.rows(before, metric)), grid.by_id, bounded, rate, level)
+            move = _move(values, mean_of(grid.rows(before, metric)), replace(measure, paired=grid.by_id), rate, level)
         yield Point(
             commit=latest.commit,
             recorded=latest.recording.recorded,
             runs=len(repeats),
-            level=_level(latest.name, values, bounded, rate),
+            level=_level(latest.name, values, measure, rate),
             move=move if move and abs(move.value) > least else None,
             remeasured=remeasured,
         )
         before = repeats
 
 
-def _level(name: str, values: Floats, bounded: bool, rate: bool) -> Arm:
+def _level(name: str, values: Floats, measure: Measure, rate: bool) -> Arm:
     scored = values[~np.isnan(values)]
-    found = methods.estimator(Sample(scored), statistic="mean", bounded=bounded)
+    found = measure.estimate(scored)
     low, high = found.interval(ALPHA)
     return Arm(
         name=name,
@@ -151,11 +152,11 @@ def _level(name: str, values: Floats, bounded: bool, rate: bool) -> Arm:
     )
 
 
-def _move(now: Floats, then: Floats, paired: bool, bounded: bool, rate: bool, level: float) -> Move | None:
+def _move(now: Floats, then: Floats, measure: Measure, rate: bool, level: float) -> Move | None:
     both = ~np.isnan(now - then)
     if not both.any():
         return None
-    found = methods.estimator(Sample(now[both]), Sample(then[both]), statistic="mean", paired=paired, bounded=bounded)
+    found = measure.estimate(now, then)
     p = found.p_value(0.0)
     if p is None or p >= level:
         return None

@@ -1,5 +1,6 @@
 """Which recorded runs a change is compared with."""
 
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -270,3 +271,30 @@ def test_a_baseline_at_a_ref_shows_its_origin(project):
     project.commit({"results.csv": project.results(81)})
     [origin] = project.compare("results.csv", baseline_ref="HEAD~1").origins
     assert origin.startswith(f"Baseline HEAD~1: results.csv at commit {base[:12]} of 20")
+
+
+def test_a_quantile_is_not_taken_of_pooled_averages(team):
+    """Each run has the same times in another order. Their averages are all near 5.5, and so is their p90."""
+
+    def times(shift):
+        return "item,latency_ms\n" + "".join(f"q{i},{1 + (i + shift) % 10}\n" for i in range(400))
+
+    team.edit()
+    for shift in range(0, 10, 2):
+        team.record(times(shift))
+    assert "5 pooled runs" in team.judge(times(1)).origins[0]
+    verdict = team.judge(times(1), statistic="p90")
+    assert ("the run of" in verdict.origins[0], verdict.checks[0].value) == (True, 1)
+
+
+def test_a_fixed_suite_takes_pooled_runs_as_attempts(team):
+    def attempts(seed, count, chance=0.9):
+        draws = random.Random(seed)
+        rows = (f"q{i},{k},{int(i > 9 or draws.random() < chance)}\n" for i in range(50) for k in range(count))
+        return "item,repeat,success\n" + "".join(rows)
+
+    team.edit()
+    for seed in range(3):
+        team.record(attempts(seed, 2))
+    same, worse = (team.judge(attempts(9, 6, chance), fixed_suite=True) for chance in (0.9, 0.3))
+    assert (same.verdict, same.checks[0].n, worse.verdict) == ("pass", 300, "fail")

@@ -103,3 +103,20 @@ def test_a_long_history_is_sampled_back_to_its_start(team):
         assert sampled == sorted(set(sampled))
         assert {*commits[:100], *commits[-5:]} <= set(sampled)
         assert min(length, 150) <= len(sampled) <= 200
+
+
+def test_grades_are_looked_back_on_in_their_own_unit(team):
+    def grades(lost):
+        return "item,grade\n" + "".join(f"q{i},{5 - i % 2 - 2 * (i < lost)}\n" for i in range(200))
+
+    team.options |= {"metric": "grade", "range": "1..5", "lower_is_better": False}
+    for lost in range(0, 48, 4):
+        team.push(grades(lost))
+    check = look_back(team.judge(grades(44)))
+    assert check.ci_low < check.value < check.ci_high < 0
+    assert -0.4 <= check.value <= -0.3
+
+
+def test_a_comparison_that_is_only_shown_has_no_look_back(slid):
+    verdict = slid.judge(slid.project.results(100, 200, first=1000), None, LABEL)
+    assert (verdict.verdict, verdict.blocks) == ("inconclusive", False)

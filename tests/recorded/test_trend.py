@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, t
 
 import gate
 from gate.recorded import noise
@@ -82,7 +82,7 @@ def test_the_noise_of_a_timing_between_runs(team):
         )
     held = Store(OnDisk(team.history, ""), "default")
     runs = [Past(run, "results", held) for own in held.recordings(held.runs).values() for run in own]
-    assert noise.between_runs(runs, "seconds") == pytest.approx(np.log(1.1) / 2**0.5, rel=1e-3)
+    assert noise.between_runs(runs, "seconds") == pytest.approx(np.log(1.1) / 2**0.5 * t.ppf(0.975, 4) / 1.96, rel=1e-3)
     assert noise.between_runs(runs[:5], "seconds") is None
 
 
