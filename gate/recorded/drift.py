@@ -54,7 +54,7 @@ class Measure:
     def estimate(self, *columns: Floats) -> Estimator:
         """The statistic of one column, or its difference between two, on the items that have a value in each."""
         low, width = self.ends[0], self.ends[1] - self.ends[0]
-        bounded, kept = math.isfinite(width), ~np.isnan(columns).any(axis=0)
+        bounded, kept = math.isfinite(width), ~np.isnan(np.sum(columns, axis=0))
         moved = bounded and self.ends != (0, 1)
         samples = (Sample((one - low) / width if moved else one, None, self.clusters).where(kept) for one in columns)
         found = methods.estimator(

@@ -117,6 +117,11 @@ def test_grades_are_looked_back_on_in_their_own_unit(team):
     assert -0.4 <= check.value <= -0.3
 
 
-def test_a_comparison_that_is_only_shown_has_no_look_back(slid):
-    verdict = slid.judge(slid.project.results(100, 200, first=1000), None, LABEL)
-    assert (verdict.verdict, verdict.blocks) == ("inconclusive", False)
+def test_a_comparison_that_is_only_shown_has_no_look_back(team):
+    def arms(sliding):
+        rows = (f"{arm},q{i},{int(i < k)}\n" for arm, k in (("a", 190), ("b", sliding)) for i in range(200))
+        return "model,item,success\n" + "".join(rows)
+
+    for successes in range(180, 146, -3):
+        team.push(arms(successes))
+    assert [team.judge(arms(147), best=best).verdict for best in (False, True)] == ["fail", "pass"]
