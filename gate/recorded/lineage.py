@@ -7,8 +7,9 @@ from functools import cache, cached_property
 import numpy as np
 
 from gate.git.repository import Repository
-from gate.items import CONTENT, ITEM, TASK, Run, Scores
+from gate.items import CONTENT, ITEM, TASK, Scores
 from gate.items.metric import Metric
+from gate.items.runs import unlike
 from gate.items.units import Codes
 from gate.items.veil import veiled
 from gate.recorded.drift import STRETCH
@@ -102,17 +103,14 @@ def matched(now: Collection[str], then: Collection[str]) -> dict[str, str]:
 
 
 def measured_alike(one: Past, other: Past, metrics: Sequence[str]) -> bool:
-    """A task that only one of them ran brings settings of its own, which are no difference."""
+    """A task or test that only one of them ran brings settings of its own, which are no difference."""
     for metric in metrics:
         if metric not in one.scored.scores or metric not in other.scored.scores:
             return False
         if other_meaning(one.recording.meaning(metric), other.recording.meaning(metric)):
             return False
-    ours, theirs = _settings(one.scored.runs), _settings(other.scored.runs)
-    if ours == theirs:
-        return True
-    other_tasks = one.roster.tasks != other.roster.tasks
-    return other_tasks and all(ours[k] <= theirs[k] or theirs[k] <= ours[k] for k in ours.keys() & theirs.keys())
+    ours, theirs = ([run.settings for run in past.scored.runs] for past in (one, other))
+    return not any(unlike(ours, theirs))
 
 
 def other_meaning(one: Metric, other: Metric) -> str | None:
@@ -124,14 +122,6 @@ def other_meaning(one: Metric, other: Metric) -> str | None:
         "greatest value": (one.high, other.high),
     }
     return next((name for name, both in facts.items() if None not in both and both[0] != both[1]), None)
-
-
-def _settings(runs: Sequence[Run]) -> Mapping[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for run in runs:
-        for key, value in run.settings.items():
-            found.setdefault(key, set()).add(value)
-    return found
 
 
 def once_each(runs: Sequence[Past], metrics: Sequence[str]) -> Iterator[Past]:
