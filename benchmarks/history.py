@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import SUREGATE, Case
-from gate.items import Items, labels
+from gate.items import Items, Run, labels
 from gate.recorded.recording import to_files
 
 RUNS = 2000
@@ -18,11 +18,11 @@ Draw = Callable[[np.random.Generator], dict[str, np.ndarray]]
 CHANCES = np.resize([1.0] * 67 + [0.5] * 16 + [0.0] * 17, ITEMS)
 KINDS: dict[str, Draw] = {
     "pass or fail": lambda random: {"success": (random.random(ITEMS) < CHANCES).astype(float)},
-    "pass or fail, and a time in whole milliseconds": lambda random: {
+    "the same with a time in whole milliseconds": lambda random: {
         "success": (random.random(ITEMS) < CHANCES).astype(float),
         "latency_ms": random.lognormal(7, 0.5, ITEMS).round(),
     },
-    "a score with all 17 digits": lambda random: {"score": random.random(ITEMS)},
+    "a score with many digits": lambda random: {"score": random.random(ITEMS)},
 }
 _sizes: dict[str, float] = {}
 
@@ -38,7 +38,7 @@ def commit_text(branch: str, number: int, files: dict[str, bytes]) -> bytes:
     return header.encode() + b"data 6\nChange\n" + b"".join(added)
 
 
-def repository(folder: Path, runs: int, draw: Draw) -> Path:
+def repository(folder: Path, runs: int, draw: Draw, *, judged: bool = False) -> Path:
     """A commit on main for each run, and each run as a commit of the history's branch. HEAD is one commit further."""
     folder.mkdir()
     git(folder, "init", "-b", "main")
@@ -51,8 +51,10 @@ def repository(folder: Path, runs: int, draw: Draw) -> Path:
         "item": labels.encode(f"case-{item}" for item in range(ITEMS)),
         "content": labels.encode(map(labels.digest, range(ITEMS))),
     }
+    settings = {f"judge of {labels.digest(item)}": "some-model" for item in range(ITEMS * judged)}
     for number, commit in enumerate(git(folder, "rev-list", "--reverse", "main^").split()):
-        files = to_files(Items(metrics=draw(random), labels=columns), suite="default", commit=commit)
+        items = Items(metrics=draw(random), labels=columns, runs={"new": (Run(settings=settings),)})
+        files = to_files(items, suite="default", commit=commit)
         stream.append(commit_text(BRANCH, number, files))
     git(folder, "fast-import", given=b"".join(stream))
     git(folder, "repack", "-adf")
@@ -72,10 +74,12 @@ def cases(work: Path) -> Iterator[Case]:
     _sizes["pass or fail"] = kilobytes_a_run(long, RUNS)
     for place, (name, other) in enumerate(list(KINDS.items())[1:]):
         _sizes[name] = kilobytes_a_run(repository(work / f"short-{place}", RUNS // 10, other), RUNS // 10)
+    judged = repository(work / "judged", RUNS // 10, draw, judged=True)
+    _sizes["pass or fail with a judge named for each item"] = kilobytes_a_run(judged, RUNS // 10)
     for seed, arm in enumerate(("old", "new")):
         scores = draw(np.random.default_rng(seed))["success"]
         rows = (f"case-{item},{labels.digest(item)},{score:.0f}\n" for item, score in enumerate(scores))
-        (long / f"{arm}.csv").write_text("item,content,success\n" + "".join(rows))
+        (long / f"{arm}.csv").write_text("item,doc_hash,success\n" + "".join(rows))
     git(long, "worktree", "add", str(work / "folder"), BRANCH)
     two_files = [SUREGATE, "compare", "old.csv", "new.csv", "--baseline", "old"]
     for name, flags in (("a branch", ["--history-branch", BRANCH]), ("a folder", ["--history", "../folder"])):

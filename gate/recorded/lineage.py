@@ -110,7 +110,7 @@ def measured_alike(one: Past, other: Past, metrics: Sequence[str]) -> bool:
         if other_meaning(one.recording.meaning(metric), other.recording.meaning(metric)):
             return False
     ours, theirs = ([run.settings for run in past.scored.runs] for past in (one, other))
-    return not any(unlike(ours, theirs))
+    return ours == theirs or not any(unlike(ours, theirs))
 
 
 def other_meaning(one: Metric, other: Metric) -> str | None:

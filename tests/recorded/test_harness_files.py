@@ -32,7 +32,10 @@ def promptfoo(successes):
         {
             "provider": {"id": "p"},
             "prompt": {"raw": SECRET, "label": SECRET},
-            "testCase": {"vars": {"q": f"{SECRET} {i}"}, "assert": [{"type": "llm-rubric", "value": SECRET, "provider": "judge"}]},
+            "testCase": {
+                "vars": {"q": f"{SECRET} {i}"},
+                "assert": [{"type": "llm-rubric", "value": SECRET, "provider": "judge"}],
+            },
             "response": {"output": SECRET},
             "success": i < successes,
             "gradingResult": {"pass": i < successes, "reason": SECRET},
