@@ -1,52 +1,86 @@
 """The text of the two files that `init` writes."""
 
-from collections.abc import Callable, Sequence
+import posixpath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import jinja2
+import msgspec
+import numpy as np
 import yaml
 
 from gate.errors import listing
-from gate.init import discovery, starter
+from gate.init import discovery, reach, starter
+from gate.init.layout import Layout
+from gate.init.starter import Starter
+from gate.items import Items
+from gate.items.lookup import Selection, Table
 from gate.readers.assemble import read
-from gate.readers.part import Request, parse_map
-from gate.sources.located import Source, locate
+from gate.readers.question import Choice, OpenPoints
+from gate.results import request_for
+from gate.sources.globs import WILDCARD, alternatives
+from gate.sources.located import Source, locate, split
+from gate.spec import yaml_text
+from gate.spec.ask import GATE, gate_of
+from gate.spec.gate import GateFile
 
-MIXED = "score"
-"""What the readers call the metric of tasks that each have their own."""
+Say = Callable[[str], None]
+Answer = Callable[[OpenPoints], Sequence[Choice]]
+"""Gives a choice for each point, or raises."""
 
 
-def workflow(action: str) -> str:
-    return _render("workflow.yml.j2", action=action)
-
-
-def gate_file(
-    root: Path,
-    say: Callable[[str], None],
+def first_gate(
+    layout: Layout,
+    say: Say,
+    answer: Answer,
     *,
     results: Sequence[str],
-    baseline: str | None,
-    metric: str | None,
-    columns: tuple[str, ...],
+    options: Mapping[str, Any],
     datasets: Sequence[Path],
-) -> str:
+) -> Starter:
     """Each choice that the user did not make is said."""
-    request = Request(map=parse_map(columns), metrics=(metric or "",))
-    items = read(locate(results, root) if results else _found(root, say), request)
-    plan = starter.draft(items, root, globs=results, baseline=baseline, datasets=datasets)
-    say(f"Metric: {plan.metric}, where {'lower' if plan.lower_is_better else 'higher'} is better.")
-    say(f"Candidates: {listing(plan.candidates)}. Baseline: {plan.baseline} ({plan.why}).")
-    if any(isinstance(source, dict) for source in plan.arms.values()):
-        say("Set `covers` in the gate file to the code that the results depend on. Until then, a pull request that")
-        say("brings no new results is blocked, the one that adds the gate too.")
-    if not plan.same_tasks:
-        say("The arms ran different tasks, so G1 cannot compare them. If some are shards of one run, delete the gate")
-        say("file and name each run: suregate init 'production=eval/main/*.json' 'candidate=eval/new/*.json'")
-    named = metric or (None if plan.metric == MIXED else plan.metric)
-    return _render("gate.yml.j2", plan=plan, metric=named, columns=dict(request.map))
+    sources = locate(results, layout.root) if results else _found(layout.root, say)
+    items, options = _understood(sources, options, answer)
+    plan = starter.draft(items, layout, globs=results, options=options, datasets=datasets)
+    for line in _described(plan, items, chose_covers=not options.get("covers")):
+        say(line)
+    return plan
 
 
-def _found(root: Path, say: Callable[[str], None]) -> list[Source]:
+def gate_file(file: GateFile) -> str:
+    document = msgspec.json.decode(msgspec.json.encode(file))
+    sections = {key: yaml_text.dump({key: value}).rstrip() for key, value in document.items()}
+    return _environment().get_template("gate.yml.j2").render(sections=sections, file=file)
+
+
+def workflow(action: str, *, made: Sequence[str] = (), records_on: str | None = None) -> str:
+    """made: the globs of the results that the workflow must make. records_on: the default branch, with a history."""
+    globs = [posixpath.normpath(one) for glob in made for one in alternatives(glob)]
+    # An artifact starts at the folder that its paths have in common.
+    fixed = ["/".join(takewhile(lambda part: not WILDCARD.search(part), glob.split("/")[:-1])) for glob in globs]
+    return (
+        _environment()
+        .get_template("workflow.yml.j2")
+        .render(
+            action=action,
+            paths="\n".join(globs),
+            folder=(globs and posixpath.commonpath(fixed)) or ".",
+            hidden=any(part.startswith(".") for glob in globs for part in glob.split("/")),
+            records_on=records_on,
+        )
+    )
+
+
+def workflow_for(file: GateFile, layout: Layout, action: str, *, committed: bool) -> str:
+    globs = [split(pattern, layout.root)[1] for pattern in file.patterns]
+    globs += [one if isinstance(one, str) else one.glob for one in file.arms.values()]
+    records = file.history and file.history.branch
+    return workflow(action, made=() if committed else globs, records_on=layout.default_branch if records else None)
+
+
+def _found(root: Path, say: Say) -> list[Source]:
     (kind, paths), *others = discovery.find(root)
     sources = [Source(path, None, path.relative_to(root).as_posix()) for path in paths]
     say(f"Found {kind} results: {listing((source.shown for source in sources), most=5)}.")
@@ -55,19 +89,53 @@ def _found(root: Path, say: Callable[[str], None]) -> list[Source]:
     return sources
 
 
-def _render(template: str, **values: object) -> str:
+def _understood(
+    sources: Sequence[Source], options: Mapping[str, Any], answer: Answer
+) -> tuple[Items, Mapping[str, Any]]:
+    """The items, and the options with every open point settled. One answer may open another point."""
+    while True:
+        file = gate_of(["*"], options)
+        try:
+            return read(sources, request_for(file, file.gates[GATE])), options
+        except OpenPoints as question:
+            answered = {**options, **question.says(answer(question))}
+            if answered == options:
+                raise
+            options = answered
+
+
+def _described(plan: Starter, items: Items, *, chose_covers: bool) -> Iterator[str]:
+    comparison, covers = plan.comparison, plan.file.provenance and plan.file.provenance.covers
+    yield f"Metric: {plan.metric.name}, where {plan.metric.better} is better."
+    yield f"Baseline: {plan.baseline}."
+    arm = comparison.baseline if comparison.baseline in items.files else next(iter(items.files))
+    yield from reach.described(items, str(arm), plan.metric, comparison, plan.file.alpha)
+    if covers and chose_covers:
+        yield f"The results are taken to depend on {listing(covers)}. If the evaluation reads more, add it to `covers`."
+    elif plan.committed and not covers:
+        yield "Set `covers` to the code that the results depend on. Until then, each pull request needs new results."
+    table = Table(items)
+    tasks = (table.units(name, Selection(metric=plan.metric.name)).tasks for name in table.rows)
+    if len({np.unique(own).tobytes() for own in tasks if own is not None}) > 1:
+        yield "The arms ran different tasks. If some are shards of one run, delete the gate file and name each run:"
+        yield "  suregate init 'production=eval/main/*.json' 'candidate=eval/new/*.json'"
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gate.templates", ""),
         undefined=jinja2.StrictUndefined,
-        finalize=_as_yaml,
+        variable_start_string="<<",
+        variable_end_string=">>",
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(template).render(values)
+    environment.filters["yaml"] = _as_yaml
+    return environment
 
 
-def _as_yaml(value: object) -> str:
-    """One line that stays one value, whatever a name holds."""
-    style = '"' if isinstance(value, str) and not value.isprintable() else None
-    text = yaml.safe_dump([value], default_flow_style=True, default_style=style, allow_unicode=True, width=2**31)
-    return text[1:-2]
+def _as_yaml(value: str) -> str:
+    """One line that stays one value, whatever a name holds. A workflow would evaluate `${{`."""
+    text = value.replace("${{", "${{ '${{' }}")
+    style = None if text.isprintable() else '"'
+    return yaml.safe_dump([text], default_flow_style=True, default_style=style, allow_unicode=True, width=2**31)[1:-2]

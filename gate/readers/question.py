@@ -59,16 +59,23 @@ class OpenPoints(GateError):
         self.args = (self.message(form),)
 
     def message(self, form: Form) -> str:
+        lines = self.opening()
+        for number, point in enumerate(self.points, 1):
+            lines += ["", f"{number}. {point.question}", *self.offered(point, form)]
+        return "\n".join([*lines, *self._closing(form)])
+
+    def opening(self) -> list[str]:
         lines = [f"{self.shown} cannot be judged until you say what it means."]
         if self.columns:
             rows = [(each.name, each.role, each.values) for each in self.columns[:MOST_COLUMNS]]
             lines += ["", *_aligned([("column", "read as", "values"), *rows])]
             if self.columns[MOST_COLUMNS:]:
                 lines.append(f"  and {len(self.columns) - MOST_COLUMNS:,} more columns")
-        for number, point in enumerate(self.points, 1):
-            rows_of_choices = [(_brief(choice.says, form), choice.effect) for choice in point.choices]
-            lines += ["", f"{number}. {point.question}", *_aligned(rows_of_choices)]
-        return "\n".join([*lines, *self._closing(form)])
+        return lines
+
+    def offered(self, point: Point, form: Form) -> list[str]:
+        """A line for each choice."""
+        return _aligned([(_brief(choice.says, form), choice.effect) for choice in point.choices])
 
     def _closing(self, form: Form) -> list[str]:
         """A direction is never proposed, since the wrong one passes every regression."""

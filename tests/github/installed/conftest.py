@@ -68,13 +68,13 @@ def wheels(root, call, tmp_path_factory):
 
 @pytest.fixture
 def act(tmp_path):
-    """Run a workflow on a pull request, with no network but loopback. Jobs run on this machine or in `runner`."""
+    """Run a workflow with no network but loopback. Jobs run on this machine or in `runner`."""
     need("act", "--version")
     need("unshare", "--net", "ip", "link", "set", "lo", "up")
 
-    def run(folder, *arguments, event, runner="-self-hosted", env=None):
+    def run(folder, *arguments, event, name="pull_request", runner="-self-hosted", env=None, beside=()):
         (tmp_path / "event.json").write_text(json.dumps(event))
-        isolated = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec act "$@"', "act")
+        isolated = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *beside, "act")
         settings = {
             "ACT_DISABLE_VERSION_CHECK": "1",
             "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
@@ -88,7 +88,7 @@ def act(tmp_path):
             "--secret=GITHUB_TOKEN=",
         )
         return subprocess.run(
-            [*isolated, "pull_request", *OFFLINE, *given, *arguments],
+            [*isolated, name, *OFFLINE, *given, *arguments],
             cwd=folder,
             env=inherited | settings | (env or {}),
             stdin=subprocess.DEVNULL,

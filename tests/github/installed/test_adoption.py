@@ -8,10 +8,11 @@ pytestmark = pytest.mark.xdist_group("installed")
 
 @pytest.fixture
 def adopt(suregate, act, image, daemon, workspace, commit, copy_project, tmp_path):
-    """In a new repository that holds only results: `init`, then its workflow on the pull request that adds it."""
+    """In a new repository with committed results: `init`, then its workflow on the pull request that adds it."""
 
     def run(results):
         shutil.copytree(results, workspace / "eval")
+        (workspace / "model.py").touch()
         base = commit(workspace)
         assert suregate("init", cwd=workspace).returncode == 0
         pull = {"number": 7, "base": {"sha": base, "ref": "main"}, "head": {"sha": commit(workspace)}}

@@ -17,21 +17,26 @@ GATE = "results: eval/*.json\ngates: {G1: {checks: [{name: floor, arm: candidate
 
 @pytest.fixture
 def run_step(engine, image, root, tmp_path, workspace, workflow_run, github):
-    def run(inputs, pull):
+    def run(inputs, pull=None, pushed=None):
+        github.pull = pull
         for name in ("home", "workflow", "file_commands"):
             (tmp_path / name).mkdir(exist_ok=True)
-        (tmp_path / "workflow/event.json").write_text(json.dumps({"pull_request": pull}))
+        (tmp_path / "workflow/event.json").write_text(
+            json.dumps({"pull_request": pull, "repository": {"default_branch": "main"}})
+        )
         for name in ("output", "summary"):
             (tmp_path / "file_commands" / name).write_text("")
         for path in tmp_path.rglob("*") if os.geteuid() == 0 else ():
-            os.chown(path, RUNNER, RUNNER)
+            if "origin.git" not in path.parts:
+                os.chown(path, RUNNER, RUNNER)
         declared = dict.fromkeys(yaml.safe_load((root / "action.yml").read_text())["inputs"], "")
         variables = {
             **{f"INPUT_{name.upper()}": value for name, value in (declared | {"token": github.token} | inputs).items()},
             **workflow_run,
             "HOME": "/github/home",
             "GITHUB_WORKSPACE": "/github/workspace",
-            "GITHUB_EVENT_NAME": "pull_request",
+            "GITHUB_EVENT_NAME": "pull_request" if pull else "push",
+            **({"GITHUB_REF": "refs/heads/main", "GITHUB_SHA": pushed} if pushed else {}),
             "GITHUB_EVENT_PATH": "/github/workflow/event.json",
             "GITHUB_OUTPUT": "/github/file_commands/output",
             "GITHUB_STEP_SUMMARY": "/github/file_commands/summary",
@@ -42,23 +47,24 @@ def run_step(engine, image, root, tmp_path, workspace, workflow_run, github):
         done = subprocess.run([engine, "run", *arguments, image], capture_output=True, text=True, timeout=300)
         assert done.stderr == ""
         outputs, summary = ((tmp_path / "file_commands" / name).read_text() for name in ("output", "summary"))
-        assert summary in github.comments[0]["body"]
+        assert pushed or summary.partition("\n**Earlier")[0] in github.comments[0]["body"]
         return done.returncode, outputs.split("\n")[0], summary
 
     return run
 
 
-def test_a_gate_file_is_read_from_the_base_of_a_foreign_repository(run_step, root, workspace, commit):
-    shutil.copytree(root / "examples/improvement", workspace / "eval")
+def test_a_gate_file_is_read_from_the_base_of_a_foreign_repository(run_step, root, workspace, commit, github):
     (workspace / "gate.yml").write_text(GATE % 0.99)
     base = commit(workspace)
+    shutil.copytree(root / "examples/improvement", workspace / "eval")
     (workspace / "gate.yml").write_text(GATE % 0.01)
     for module in ("json.py", "gate.py", "sitecustomize.py"):
         (workspace / module).write_text("raise SystemExit('imported from the workspace')")
     pull = {"number": 7, "base": {"sha": base}, "head": {"sha": commit(workspace)}}
     inputs = {"config": "gate.yml", "out": "verdict"}
     assert run_step(inputs, pull)[:2] == (1, "verdict=fail")
-    assert run_step(inputs, pull | {"labels": [{"name": "gate-change"}]})[:2] == (0, "verdict=pass")
+    github.labels.append({"name": "gate-change"})
+    assert run_step(inputs, pull)[:2] == (0, "verdict=pass")
     assert json.loads((workspace / "verdict/verdict.json").read_text())["verdict"] == "pass"
     assert {path.stat().st_uid for path in workspace.rglob("*")} == {workspace.stat().st_uid}
 
@@ -81,6 +87,13 @@ def test_the_image_reads_a_repository_that_keeps_its_refs_in_reftable(engine, im
         " && python -I -m gate ledger"
     )
     call(engine, "run", "--rm", "--network=none", "--entrypoint=sh", image, "-c", script)
+
+
+def test_a_push_is_recorded_from_a_foreign_repository(run_step, workspace, commit, database):
+    pushed = commit(workspace)
+    (workspace / "results.csv").write_text("success\n1\n0\n")
+    assert run_step({"results": "results.csv", "history-branch": "results"}, pushed=pushed)[:2] == (0, "exit-code=0")
+    assert any(pushed in name for name in database.files("results"))
 
 
 def test_every_import_works_in_the_image(engine, image, root, call):
