@@ -45,3 +45,12 @@ jobs:
           name: results
           path: eval
       - uses: OWNER/suregate@v0
+        with:
+          out: verdict
+      # comment.yml makes a comment of this, where the pull request comes from a fork.
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: verdict
+          path: verdict
+          overwrite: true

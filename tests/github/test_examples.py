@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+from fnmatch import fnmatch
 from xml.etree import ElementTree
 
 import pytest
@@ -26,3 +27,15 @@ def test_the_gitlab_job_gates_and_leaves_its_report(root, workspace, example, co
     assert subprocess.run(["sh", "-ec", "\n".join(job["script"])], env={"PATH": path}).returncode == code
     report = ElementTree.parse(job["artifacts"]["reports"]["junit"])
     assert bool(report.findall(".//failure")) == bool(code)
+
+
+def test_the_commenting_workflow_reads_what_the_gates_workflow_uploads(root):
+    first, second = (
+        yaml.load((root / f"examples/workflows/{name}.yml").read_text(), yaml.BaseLoader)
+        for name in ("pull-request", "comment")
+    )
+    judge, upload = (step["with"] for step in first["jobs"]["gate"]["steps"][-2:])
+    download, comment = (step["with"] for step in second["jobs"]["comment"]["steps"])
+    assert second["on"]["workflow_run"]["workflows"] == [first["name"]]
+    assert judge["out"] == upload["path"] and fnmatch(upload["name"], download["pattern"])
+    assert comment == {"comment-from": download["path"]}
