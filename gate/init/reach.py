@@ -79,6 +79,7 @@ def described(items: Items, arm: str, metric: Metric, comparison: Comparison, al
     if drop is None:
         yield "No drop is large enough to block a change: the suite needs more items that it gets right."
     elif binary:
-        yield f"If {FLIPPING:.0%} of results flip by chance, a measured drop of {round(100 * drop, 1):g} points or more blocks."
+        points = round(100 * drop, 1)
+        yield f"If {FLIPPING:.0%} of results flip by chance, a measured drop of {points:g} points or more blocks."
     else:
         yield f"If items fall to the worst score, a measured loss of {drop:.2g} in the mean or more blocks."

@@ -267,6 +267,23 @@ def test_out_never_keeps_an_earlier_pass(step, example, workspace, fault):
     assert json.loads((workspace / "fresh/verdict.json").read_text())["verdict"] == "error"
 
 
+@pytest.mark.parametrize(
+    ("repository", "inputs", "shown"),
+    [
+        ({}, {}, False),
+        ({"private": False}, {}, False),
+        ({"private": True}, {}, True),
+        ({"private": True}, {"show-text": "false"}, False),
+        ({"private": False}, {"show-text": "true"}, True),
+    ],
+)
+def test_item_text_shows_unasked_only_in_a_private_repository(step, workspace, repository, inputs, shown):
+    rows = (f"{arm},{row},secret {row},{won}" for arm, won in (("old", 1), ("new", 0)) for row in range(30))
+    (workspace / "results.csv").write_text("\n".join(["arm,item,input,success", *rows]))
+    done = step({"results": "results.csv", "baseline": "old"} | inputs, event=("push", {"repository": repository}))
+    assert ("secret" in done.summary + done.log) == shown
+
+
 def test_a_push_is_measured_against_the_tip_before_all_its_commits(step, workspace, commit):
     def evaluated(successes):
         (workspace / "results.csv").write_text("success\n" + "1\n" * successes + "0\n" * (200 - successes))

@@ -97,7 +97,7 @@ def test_a_month_of_pull_requests(project, suregate, happen, database):
         change = project.pull_request()
         pull = {"number": 7, "base": {"sha": change.base, "ref": "main"}, "head": {"sha": change.head}}
         done = happen("pull_request", {"pull_request": pull}, **how)
-        assert not done.wrote
+        assert not done.wrote and "secret" not in done.comment + done.log
         return done
 
     def merge():
