@@ -1,6 +1,7 @@
 """Find a repository's result files, and globs that will match the next run's too."""
 
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,8 @@ _RESULT = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|parquet|xml|eval)(\.gz)?$", 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T_/]\d\d[-:]\d\d[-:]\d\d(\.\d+)?([-+]\d\d-\d\d)?|(?<=_)\w{22}(?=\.(eval|json))")
 _COMMON = ("table", "junit")
 """Formats that repositories hold for other reasons too."""
+_BESIDE = {"lm-eval": "results_*.json", "terminal-bench": "run_metadata.json", "harbor": "../result.json"}
+"""Where a harness says how it measured, and whether it finished, in a file apart from the results."""
 
 
 def find(root: Path) -> list[tuple[str, list[Path]]]:
@@ -42,6 +45,15 @@ def lasting_globs(files: Iterable[Path], root: Path) -> list[str]:
     loose = {name: _TIME.sub(lambda found: "*/*" if "/" in found[0] else "*", name) for name in exact}
     fitting = {glob for glob in set(loose.values()) if set(matches(glob, root)) <= wanted}
     return sorted({glob if glob in fitting else name for name, glob in loose.items()})
+
+
+def with_companions(glob: str, root: Path) -> list[str]:
+    """A glob of results, and that of the files which their reader looks for beside them."""
+    try:
+        kind = recognise(matches(glob, root)[0])
+    except GateError:
+        return [glob]
+    return [glob, posixpath.join(posixpath.dirname(glob), _BESIDE[kind])] if kind in _BESIDE else [glob]
 
 
 def _candidates(root: Path) -> Iterator[Path]:

@@ -57,7 +57,7 @@ def gate_file(file: GateFile) -> str:
 
 def workflow(action: str, *, made: Sequence[str] = (), records_on: str | None = None) -> str:
     """made: the globs of the results that the workflow must make. records_on: the default branch, with a history."""
-    globs = [posixpath.normpath(one) for glob in made for one in alternatives(glob)]
+    globs = list(dict.fromkeys(map(posixpath.normpath, made)))
     # An artifact starts at the folder that its paths have in common.
     fixed = ["/".join(takewhile(lambda part: not WILDCARD.search(part), glob.split("/")[:-1])) for glob in globs]
     return (
@@ -76,8 +76,10 @@ def workflow(action: str, *, made: Sequence[str] = (), records_on: str | None = 
 def workflow_for(file: GateFile, layout: Layout, action: str, *, committed: bool) -> str:
     globs = [split(pattern, layout.root)[1] for pattern in file.patterns]
     globs += [one if isinstance(one, str) else one.glob for one in file.arms.values()]
+    plain = [] if committed else [one for glob in globs for one in alternatives(glob)]
+    made = [one for glob in plain for one in discovery.with_companions(glob, layout.root)]
     records = file.history and file.history.branch
-    return workflow(action, made=() if committed else globs, records_on=layout.default_branch if records else None)
+    return workflow(action, made=made, records_on=layout.default_branch if records else None)
 
 
 def _found(root: Path, say: Say) -> list[Source]:

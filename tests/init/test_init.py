@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -220,7 +221,7 @@ def test_results_that_git_lacks_get_a_history(init, project, monkeypatch, ignore
     [
         (["results.csv"], "results.csv", "."),
         (["./out/*/a.json"], "out/*/a.json", "out"),
-        (["out/{a,b}/r.csv"], "out/a/r.csv\nout/b/r.csv", "out"),
+        (["out/a/r.csv", "out/b/r.csv"], "out/a/r.csv\nout/b/r.csv", "out"),
         (["a/r.csv", "b/r.csv"], "a/r.csv\nb/r.csv", "."),
         (["${{ x }}: #/r.csv"], "${{ '${{' }} x }}: #/r.csv", "${{ '${{' }} x }}: #"),
     ],
@@ -241,6 +242,17 @@ def test_each_workflow_satisfies_the_linters(root, workspace, call, form, linter
     write(WORKFLOW, scaffold.workflow("OWNER/suregate@v0", **form).rstrip(), [])
     options = ["--offline", "--config", root / ".github/zizmor.yml"] if linter == "zizmor" else []
     call(linter, *options, WORKFLOW)
+
+
+def test_the_artifact_holds_the_file_that_says_how_lm_eval_measured(init):
+    row = {"doc_id": 0, "doc": {}, "target": "a", "resps": [], "filtered_resps": [], "doc_hash": "1", "acc": 1}
+    for task in "ab":
+        write(f"out/model/samples_{task}_2025-04-30T18-24-41.082644.jsonl", json.dumps(row), [])
+    init("out/model/samples_{a,b}_*.jsonl")
+    paths = jobs()["evaluate"]["steps"][-1]["with"]["path"].splitlines()
+    assert sorted(paths) == [
+        f"out/model/{name}" for name in ("results_*.json", "samples_a_*.jsonl", "samples_b_*.jsonl")
+    ]
 
 
 def cases(n=150, *, without=(), unscored=(), flipped=()):
