@@ -18,11 +18,14 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - name: Stand in for an evaluation, since committed results are no evidence of a pull request
+        shell: bash
+        run: cp -R examples build
       - name: An improvement passes
         id: improvement
         uses: ./
         with:
-          results: examples/improvement/*.json
+          results: build/improvement/*.json
           baseline: production
           comment: false
       - name: A regression fails
@@ -30,14 +33,14 @@ jobs:
         continue-on-error: true
         uses: ./
         with:
-          results: examples/regression/*.json
+          results: build/regression/*.json
           baseline: production
           comment: false
       - name: 35% against 70% at n = 20 warns
         id: underpowered
         uses: ./
         with:
-          results: examples/underpowered/*.json
+          results: build/underpowered/*.json
           baseline: production
           comment: false
       - name: Each ended as it should
@@ -56,11 +59,14 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - name: Stand in for an evaluation, since committed results are no evidence of a pull request
+        shell: bash
+        run: cp -R examples build
       - name: An improvement passes
         id: improvement
         uses: ./composite
         with:
-          results: examples/improvement/*.json
+          results: build/improvement/*.json
           baseline: production
           comment: false
       - name: A regression fails
@@ -68,14 +74,14 @@ jobs:
         continue-on-error: true
         uses: ./composite
         with:
-          results: examples/regression/*.json
+          results: build/regression/*.json
           baseline: production
           comment: false
       - name: 35% against 70% at n = 20 warns
         id: underpowered
         uses: ./composite
         with:
-          results: examples/underpowered/*.json
+          results: build/underpowered/*.json
           baseline: production
           comment: false
       - name: Each ended as it should
