@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT, Case, measure
 
-TOPICS = ("compare", "readers", "tma", "provenance", "history", "sequential", "reports", "lerobot", "action")
+TOPICS = ("compare", "readers", "texts", "tma", "provenance", "history", "sequential", "reports", "lerobot", "action")
 PAGE = ROOT / "docs" / "performance.md"
 HEADER = "| case | suregate | peak memory | beside | their time | ratio | target |\n|---|--:|--:|---|--:|--:|---|"
 

@@ -1,8 +1,10 @@
 """Draw docs/comment.png and docs/report.png from examples/support: `python -m scripts.pictures STYLESHEET`.
 
-STYLESHEET is github-markdown.css, of the npm package github-markdown-css. It needs Chromium and an emoji font.
+STYLESHEET is github-markdown.css, of the npm package github-markdown-css. It needs Chromium, pngquant and
+an emoji font.
 """
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -38,7 +40,8 @@ def main(stylesheet: Path) -> None:
             path = Path(folder, f"{name}.html")
             path.write_text(page, encoding="utf-8")
             tab.visit(path, width=width)
-            (ROOT / "docs" / f"{name}.png").write_bytes(tab.screenshot(most=1200))
+            small = subprocess.check_output(["pngquant", "128", "-"], input=tab.screenshot(most=1000))
+            (ROOT / "docs" / f"{name}.png").write_bytes(small)
 
 
 if __name__ == "__main__":

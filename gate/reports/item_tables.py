@@ -1,5 +1,7 @@
 """The tables of items that got worse, one for each comparison."""
 
+from collections import defaultdict
+
 from msgspec.structs import replace
 
 from gate import wording
@@ -15,17 +17,24 @@ TABLES, MAJOR = 6, 3
 EXCERPT, WHOLE = 240, 2000
 BEFORE, AFTER = 1, 2
 
+Severities = dict[tuple[str | None, str | None], int]
+
 
 def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Section]:
     """The comparison that weighs most comes first. The others are minor unless they fail, and past a few only counted.
 
     A format that `folds` nothing has only counts in place of minor tables.
     """
-    ordered = sorted((one for one in verdict.changes if one.worse), key=lambda one: _weight(one, verdict))
+    severities, aside = _severities(verdict), {row.metric for row in verdict.metrics if row.counted != "decides"}
+    ordered = sorted(
+        (one for one in verdict.changes if one.worse),
+        key=lambda one: (-severities[one.arm, one.metric], one.metric in aside, one.better - one.worse),
+    )
     listed = [one for one in ordered if one.listed][: most if full else min(most, TABLES)]
-    major = max(1, sum(_severity(one, verdict) >= SEVERITY["fail"] for one in listed[:MAJOR]))
+    major = max(1, sum(severities[one.arm, one.metric] >= SEVERITY["fail"] for one in listed[:MAJOR]))
     listed = listed if folds else listed[:major]
-    rest = [one for one in ordered if not any(one is other for other in listed)]
+    tabled = set(map(id, listed))
+    rest = [one for one in ordered if id(one) not in tabled]
     arms = {one.arm for one in verdict.changes}
     metrics = {one.metric for one in verdict.changes} | {row.metric for row in verdict.metrics}
     sections: list[Section] = []
@@ -38,15 +47,13 @@ def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Sect
     return [*sections, replace(_named(rest, verdict, most, others=bool(listed)), minor=bool(listed))]
 
 
-def _severity(one: Changes, verdict: Verdict) -> int:
-    own = (check for check in verdict.checks if check.arm == one.arm and check.reference)
-    return max([SEVERITY["neutral"], *(severity(check) for check in own if check.metric in (None, one.metric))])
-
-
-def _weight(one: Changes, verdict: Verdict) -> tuple[int, bool, int]:
-    """By the result of its check; then the metrics that decide; then by the items lost on balance."""
-    aside = any(row.metric == one.metric and row.counted != "decides" for row in verdict.metrics)
-    return -_severity(one, verdict), aside, one.better - one.worse
+def _severities(verdict: Verdict) -> Severities:
+    """That of the worst comparison of each arm on each metric. One that counts for nothing is as one that passes."""
+    found: Severities = defaultdict(lambda: SEVERITY["neutral"])
+    for check in verdict.checks:
+        if check.reference:
+            found[check.arm, check.metric] = max(found[check.arm, check.metric], severity(check))
+    return found
 
 
 def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Section:
@@ -54,7 +61,7 @@ def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Section:
     rows = [_row(item, one, WHOLE if full else EXCERPT) for item in kept]
     columns, cells = table(("Item", "Before", "After", "Change"), rows)
     errors = f", {one.errors:,} of them with an error" if one.errors else ""
-    caption = [f"Of {one.n:,} items, {one.better:,} got better." if one.n else ""]
+    caption = [f"Of {one.n:,} items, {figures.count(one.better) or 'none'} got better." if one.n else ""]
     if any(item.flaky for item in kept):
         caption.append("A flaky item has gone both up and down in the recorded runs.")
     if any(item.place for item in kept):

@@ -81,7 +81,7 @@ class _Screen:
             first, *rest = self.cells(cells, widths, len(indent))
             if small:
                 rest.append(self.paint(indent + _aligned(small, widths).rstrip(), DIM))
-            if row.plot:
+            if row.plot and (beside or not small):
                 picture = self.paint(_picture(row.plot, min(room, PLOT) if beside else PLOT), COLOURS[row.tone])
                 first, rest = (f"{first}  {picture}", rest) if beside else (first, [*rest, indent + picture])
             lines += [(lead + first).rstrip(), *rest, *self.under(row, indent), *self.quoted(row, section, indent)]
