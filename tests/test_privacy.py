@@ -1,6 +1,7 @@
 """Without --show-text, a canary in any item's text reaches no output. With it, the same canary does."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -39,10 +40,10 @@ def promptfoo(score, numbers):
     return json.dumps(list(map(row, numbers)))
 
 
-def inspect(score, numbers):
+def inspect(score, numbers, name=int):
     def sample(n):
         scores = {"s": {"value": "IC"[score(n)], "explanation": CANARY, "answer": CANARY}}
-        return {"id": n, "input": asked(n), "target": CANARY, "scores": scores}
+        return {"id": name(n), "input": asked(n), "target": CANARY, "scores": scores}
 
     return json.dumps({"status": "success", "eval": {"task": "t", "model": "m"}, "samples": list(map(sample, numbers))})
 
@@ -65,10 +66,12 @@ FORMS = {
     "an input under an unlisted name": (table("user_says"), {"map": "item=user_says"}),
     "an input beside an id": (table("input", "item"), {}),
     "an input is the task": (table("question", "item"), {"map": "task=question", "by_task": True}),
+    "a task is a question": (table("task", "item"), {"by_task": True}),
     "an input is the cluster": (table("question", "item"), {"cluster": "question"}),
     "a passage is the cluster": (table("passage", "item"), {"cluster": "passage"}),
     "promptfoo": (promptfoo, {}),
     "inspect": (inspect, {}),
+    "inspect, with inputs as ids": (partial(inspect, name=asked), {}),
     "lm-eval": (lm_eval, {}),
     "junit": (junit, {}),
 }
@@ -117,6 +120,21 @@ def test_no_refusal_or_note_names_an_input(arms, options):
     files = arms(table("question"), *CHANGES["lost"])
     assert not leaks(*outputs(gate.compare(files, baseline="old", **options)))
     assert leaks(*outputs(gate.compare(files, baseline="old", show_text=True, **options)))
+
+
+def test_a_model_card_lists_no_item_even_with_text(arms):
+    verdict = gate.compare(arms(promptfoo, *CHANGES["worse"]), baseline="old", show_text=True)
+    assert leaks(str(verdict)) and not leaks(modelcard.render(verdict))
+
+
+@pytest.mark.parametrize("name", ["django__django-12345-with-a-long-tail", "case 7"])
+def test_plain_ids_and_short_instructions_stay_readable(arms, name):
+    def write(score, numbers):
+        rows = (f"open the {'top' if n % 2 else 'low'} drawer,{name}{n},{score(n)}\n" for n in numbers)
+        return "task,item,success\n" + "".join(rows)
+
+    verdict = gate.compare(arms(write, lambda n: int(n != 1), range(N)), baseline="old")
+    assert verdict.changes[0].items == (f"open the top drawer/{name}1",)
 
 
 def test_a_hidden_item_is_given_by_its_place(arms):

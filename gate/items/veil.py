@@ -31,6 +31,11 @@ def is_sentence(name: str) -> bool:
     return name.strip().count(" ") >= 2 or sum(letter >= "\u0e00" for letter in name) >= 8
 
 
+def is_prompt(task: str) -> bool:
+    """Whether a task's name reads as an input. A short instruction, such as `open the top drawer`, is only a name."""
+    return "?" in task or len(task.split(maxsplit=8)) >= 8
+
+
 def veil(column: Labels) -> Labels:
     return Labels(column.codes, Veiled(column.names))
 

@@ -11,6 +11,7 @@ import numpy as np
 from gate import limits
 from gate.formats.file import ResultFile
 from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels, runs
+from gate.items.veil import is_sentence
 from gate.readers import known
 from gate.readers.attempts import Attempts
 from gate.readers.part import Part, Request, Scores
@@ -112,6 +113,7 @@ def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, 
         notes=notes,
         merges="tasks",
         run=_run(spec),
+        ids_are_text=any(is_sentence(item) for item, _ in seen),
         by_folder=bool(re.match(r"\d{4}-\d\d-\d\dT\d\d", file.path.name)),
     )
 

@@ -3,6 +3,7 @@
 import re
 
 import yaml
+from msgspec.structs import replace
 
 from gate.reports import arm_tables, figures, markdown
 from gate.reports.escape import markdown as escaped
@@ -15,7 +16,8 @@ MARK = "<!-- Written by suregate report, which replaces this file on its next ru
 
 def render(verdict: Verdict, *, task: str = "unknown", task_type: str = "other") -> str:
     """`task` names what was evaluated, and `task_type` is the Hub's kind of task, such as `robotics`."""
-    page = outline(verdict, most=markdown.ROWS)
+    # A card is made to be published, so it lists no item, whatever text the verdict holds.
+    page = outline(replace(verdict, changes=()), most=markdown.ROWS)
     command = ["### Reproduce", markdown.fenced([shell(("suregate", *verdict.command))], "sh")]
     blocks = [
         _front_matter(verdict, visible(task), visible(task_type)),

@@ -11,6 +11,7 @@ from gate.formats import scores
 from gate.formats.grid import Column
 from gate.items import ARM, ITEM, TASK, Labels, labels
 from gate.items.metric import Metric
+from gate.items.veil import is_prompt
 from gate.readers import known
 from gate.readers.part import DEFAULT, FILE, Part, Scores
 from gate.readers.question import Point
@@ -83,14 +84,14 @@ class Rows:
 
     def _text_labels(self) -> frozenset[str]:
         """An arm may be named by its prompt, which is under test and no item's text."""
-        item, header = self.named.get(ITEM), self.grid.header
-        columns = {
-            name: i for name, i in (self.named | self.asked).items() if i is not None and name not in (ARM, ITEM)
-        }
-        found = {
-            name for name, i in columns.items() if names_text(header[i]) or (i == item and self.found.holds_text(i))
-        }
+        columns = {name: index for name, index in (self.named | self.asked).items() if name not in (ARM, ITEM)}
+        found = {name for name, index in columns.items() if index is not None and self._is_text(name, index)}
         return frozenset(found | {TASK} if SUITE in found else found)
+
+    def _is_text(self, label: str, index: int) -> bool:
+        if index == self.named.get(ITEM):
+            return self.found.holds_text(index)
+        return names_text(self.grid.header[index]) or (label == TASK and any(map(is_prompt, self.texts[index].names)))
 
     def _fetch(self, wanted: Collection[int]) -> Mapping[int, Labels]:
         """Most tables are settled by their names, so the columns that could raise a doubt are read on demand."""
@@ -190,7 +191,7 @@ class Rows:
             for code in labels.used(column):
                 name = column.names[code]
                 if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
-                    secret = role == TASK and names_text(self.grid.header[index])
+                    secret = role == TASK and self._is_text(role, index)
                     both = "this cell and an earlier one" if secret else f"'{name}' and '{other}'"
                     raise GateError(
                         f"{self.placer(index)(int((column.codes == code).argmax()))}: {both}"
