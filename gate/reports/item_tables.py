@@ -30,7 +30,7 @@ def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Sect
         (one for one in verdict.changes if one.worse),
         key=lambda one: (-severities[one.arm, one.metric], one.metric in aside, one.better - one.worse),
     )
-    listed = [one for one in ordered if one.listed][: most if full else min(most, TABLES)]
+    listed = _distinct(ordered)[: most if full else min(most, TABLES)]
     major = max(1, sum(severities[one.arm, one.metric] >= SEVERITY["fail"] for one in listed[:MAJOR]))
     listed = listed if folds else listed[:major]
     tabled = set(map(id, listed))
@@ -45,6 +45,15 @@ def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Sect
         section = _listed(one, ", ".join(subject), most if full else min(most, BRIEF), full=full)
         sections.append(replace(section, minor=len(sections) >= major))
     return [*sections, replace(_named(rest, verdict, most, others=bool(listed)), minor=bool(listed))]
+
+
+def _distinct(ordered: list[Changes]) -> list[Changes]:
+    """Those that list items. A metric that merely repeats another, as a score may repeat success, needs no table."""
+    first: dict[object, Changes] = {}
+    for one in ordered:
+        if one.listed:
+            first.setdefault((one.arm, tuple((item.name, item.before, item.after) for item in one.listed)), one)
+    return list(first.values())
 
 
 def _severities(verdict: Verdict) -> Severities:

@@ -79,6 +79,7 @@ def named(text):
     said = dict.fromkeys(("place", "expected", "output_before", "output_after", "reason", "error"), text)
     item = ChangedItem(name=text, before=1, after=0, input=f"Q: {text}", **said)
     listed = Changes(arm=text, worse=2, better=0, items=(text,), metric=text, measured_in=text, listed=(item,))
+    others = [replace(listed, metric=f"{n} {text}", listed=(replace(item, before=n),)) for n in (2, 3, 4)]
     return verdict(
         Outcome.FAIL,
         metrics=(moved(text, to=text, measured_in=text, unit="number"), moved("other", to=text)),
@@ -94,7 +95,7 @@ def named(text):
         changes=(
             Changes(arm=text, worse=2, better=0, items=(text,)),
             listed,
-            *[replace(listed, metric=f"2 {text}")] * 3,
+            *others,
         ),
         withheld=(text,),
         proofs=(Proof(name=text, result=Outcome.FAIL, detail=f"{text}\n+{text}\n{text}", gate=text),),

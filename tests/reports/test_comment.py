@@ -105,6 +105,8 @@ def test_the_items_of_a_metric_that_vetoes_come_before_those_of_one_that_passes(
     found = verdict(Outcome.FAIL, checks=checks, changes=(changes("main"), changes("safe")))
     assert re.findall(r"\w+-item.*", unfolded(markdown.render(found))) == ["safe-item (flaky) | pass | fail |"]
     assert "new on main, 1 worse against 0 better" in text.render(found)
+    alike = replace(found, changes=(replace(changes("safe"), metric="main"), changes("safe")))
+    assert markdown.render(alike).count("safe-item") == 1
 
 
 def robots(arms=10):
