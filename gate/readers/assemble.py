@@ -35,7 +35,7 @@ def read(sources: Sequence[Source], request: Request) -> Items:
         limits.check(rows := rows + part.size, limits.ROWS, "rows", source.shown)
     if not parts:
         raise GateError("no result files were given. Name a file or a glob, such as 'eval/*.json'.")
-    if set(request.map) - {"total"} and kinds <= set(registry.BUILT_IN) - {"table"}:
+    if set(request.map) - {"total"} and kinds <= set(registry.MODULES) - {"table"}:
         raise GateError(f"--map names the columns of a table, but these are {listing(kinds)} files. Use --metric.")
     return _assemble(_files_as_tasks(parts) if request.map.get(TASK) == FILE else parts, request)
 

@@ -9,6 +9,7 @@ from typing import Protocol, cast
 
 from gate.errors import GateError, unknown
 from gate.formats.file import ResultFile
+from gate.readers import signs
 from gate.readers.part import Part, Request
 from gate.sources.located import Source
 
@@ -24,8 +25,23 @@ BUILT_IN = {
     "junit": "junit",
     "table": "table",
 }
+BY_SIGN = {
+    "deepeval": "deepeval",
+    "harbor": "harbor",
+    "terminal-bench": "terminal_bench",
+    "tau2": "tau2",
+    "pydantic-evals": "pydantic_evals",
+    "braintrust": "braintrust",
+    "openai-evals": "openai_evals",
+    "evalplus": "evalplus",
+    "stable-baselines3": "stable_baselines",
+}
+"""`gate.readers.signs` recognises these, so their modules have no `recognises`."""
+DECLARED = ("ragas", "langsmith", "mlflow", "lighteval")
+"""The tables of `gate.readers.sheets`."""
+MODULES = BUILT_IN | BY_SIGN
 ALIASES = dict.fromkeys(("csv", "tsv", "jsonl", "parquet"), "table")
-ALIASES |= {"swe-bench": "swebench", "vla-on-a-budget": "lerobot"}
+ALIASES |= {"swe-bench": "swebench", "vla-on-a-budget": "lerobot", "tau2-bench": "tau2", "sb3": "stable-baselines3"}
 
 
 class Reader(Protocol):
@@ -92,14 +108,17 @@ def _refuse_hollow(file: ResultFile) -> None:
 
 
 def _recognised(file: ResultFile) -> tuple[str, Reader]:
+    if signed := signs.claimed(file):
+        return _named(signed)
     for name, reader in _readers(file):
-        if reader.recognises(file):
+        if name in DECLARED or reader.recognises(file):
             return name, reader
     if file.is_zip:
         raise file.error("this is a workbook or a zip archive. Save the sheet as CSV, or unpack the results.")
     raise file.error(
-        f"no per-item results were recognised in it. The formats are {', '.join(BUILT_IN)} (CSV, TSV, JSON rows or"
-        " Parquet). Narrow the glob to the result files, or name the format with --adapter."
+        f"no per-item results were recognised in it. The formats are {', '.join(sorted([*MODULES, *DECLARED]))}; a"
+        " table is CSV, TSV, JSON rows or Parquet. Narrow the glob to the result files, or name the format with"
+        " --adapter."
     )
 
 
@@ -107,6 +126,8 @@ def _readers(file: ResultFile) -> Iterator[tuple[str, Reader]]:
     """Looking for installed readers takes longer than a small run, so it waits until ours have had their turn."""
     if file.is_json or file.is_zip or file.opener == b"<":
         yield from (_named(name) for name in BUILT_IN if name != "table")
+    if declared := import_module("gate.readers.sheets").claimed(file):
+        yield _named(declared)
     table = import_module("gate.readers.table")
     if not table.has_results(file):
         from importlib.metadata import entry_points
@@ -118,11 +139,13 @@ def _readers(file: ResultFile) -> Iterator[tuple[str, Reader]]:
 def _named(name: str) -> tuple[str, Reader]:
     spelled = name.lower().replace("_", "-")
     spelled = ALIASES.get(spelled, spelled)
-    if spelled in BUILT_IN:
-        return spelled, cast(Reader, import_module(f"gate.readers.{BUILT_IN[spelled]}"))
+    if spelled in MODULES:
+        return spelled, cast(Reader, import_module(f"gate.readers.{MODULES[spelled]}"))
+    if spelled in DECLARED:
+        return spelled, import_module("gate.readers.sheets").SHEETS[spelled]
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINT)
     if name not in installed.names:
-        raise GateError(unknown("adapter", name, [*BUILT_IN, *installed.names]))
+        raise GateError(unknown("adapter", name, [*MODULES, *DECLARED, *installed.names]))
     return name, installed[name].load()

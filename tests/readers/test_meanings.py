@@ -127,9 +127,9 @@ def test_rows_of_several_metrics_are_not_pooled(load, asked, save):
     assert list(load(name, metrics=("bleu",), every_metric=True).items.metrics) == ["bleu", "f1", "tokens"]
 
 
-def test_a_format_is_claimed_only_by_its_own_keys(load, asked, save):
+def test_a_format_is_claimed_only_by_its_own_keys(load, save):
     trials = [{"task_id": "a", "trial_name": f"a.{number}", "is_resolved": number < 1} for number in range(2)]
     terminal_bench = {"results": trials, "resolved_ids": ["a"], "unresolved_ids": ["a"]}
-    assert asked(save("r.json", terminal_bench)).points[-1].choices[0].says["map"]["item"] == "task_id"
+    assert load(save("r.json", terminal_bench)).rows("item") == [("a", 1), ("a", 0)]
     with pytest.raises(GateError, match="no per-item results"):
         load(save("jmh.json", [{"benchmark": "b", "mode": "avgt", "primaryMetric": {"score": 201.1}}]))
