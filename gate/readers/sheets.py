@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -80,11 +80,15 @@ class Sheet:
             map={**stated.map, "ignore": JOINED.join(filter(None, [stated.map["ignore"], *words]))},
         )
         part = table.interpret(grid, stated, alone=file.alone)
+        for name in own if request.wants_default else ():
+            # Left out for one bad cell, it could not veto.
+            if isinstance(problem := part.metrics.get(name), str) and scorers[name].better:
+                raise GateError(problem)
         texts = _matching(f"{self.input}|{self.expected}|{self.output}", grid.header)
         return replace(
             part,
             meanings={**part.meanings, **{name: scorers[name] for name in part.metrics if name in scorers}},
-            labels={**self._content(grid, part), **part.labels},
+            labels={**self._content(file, part), **part.labels},
             points=[*points, *part.points],
             preview=[replace(each, values="(text)") if each.name in texts else each for each in part.preview],
             ids_are_text=part.ids_are_text or stated.map.get(ITEM) in texts,
@@ -116,16 +120,16 @@ class Sheet:
         ignored = [name for name in own if name not in spared]
         return roles | {"ignore": JOINED.join(filter(None, [*ignored, given.get("ignore")]))}
 
-    def _content(self, grid: Grid, part: Part) -> dict[str, Labels]:
-        indexes = [grid.header.index(name) for name in sorted(_matching(self.content, grid.header))]
-        if not indexes or ITEM not in part.labels:
+    def _content(self, file: ResultFile, part: Part) -> dict[str, Labels]:
+        """Rows are streamed, since a column of inputs can be larger than memory."""
+        if self.content == NONE or ITEM not in part.labels:
             return {}
-        cells = grid.fetch(indexes, [])
-        hashes = [labels.rename(cast(Labels, cells[index]), labels.digest) for index in indexes]
-        # An example that lacks one of these keys has the same hash whether or not others have it.
-        rows = zip(*([each.names[code] if code >= 0 else "" for code in each.codes] for each in hashes), strict=True)
-        content = labels.encode(labels.digest(*filter(None, row)) for row in rows)
-        return {CONTENT: content if part.rows is None else labels.take(content, part.rows)}
+        from gate.readers.table.cell_texts import whole_rows
+
+        records = range(part.size) if part.rows is None else set(part.rows.tolist())
+        cells = (_cells(self.content, row) for _, row in whole_rows(file, records))
+        hashes = (labels.digest({name: labels.text(cell) for name, cell in own.items()}) for own in cells)
+        return {CONTENT: labels.encode(hashes)}
 
     def _scorers(self, found: Columns) -> dict[str, Metric]:
         """The harness's own first, then others by name, since the order of the columns may change between runs."""
@@ -149,7 +153,7 @@ class Sheet:
         return replace(known.meaning(self._stem(name)) or Metric(name=name), name=name)
 
     def _stem(self, name: str) -> str:
-        parts = re.fullmatch(self.scorers, name)
+        parts = re.fullmatch(self.scorers, name, re.IGNORECASE)
         return parts[1] if parts else name
 
     def _listed(self, name: str) -> str | None:
@@ -242,7 +246,7 @@ def claimed(file: ResultFile) -> str | None:
 
 
 def _matching(pattern: str, names: Collection[str]) -> list[str]:
-    return [name for name in names if re.fullmatch(pattern, name)]
+    return [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
 
 
 def _cells(pattern: str, row: Mapping[str, object]) -> dict[str, object]:
