@@ -15,6 +15,7 @@ from gate.results import paths_of
 from gate.sources.globs import under
 
 NAME = "covers"
+SAME_BYTES = " If that writes the very same file, put the commit into it, or evaluate in CI with a history."
 RECORDS = ("verdict.json", "review.yml")
 
 
@@ -42,7 +43,7 @@ def prove(subject: Subject, judged: Judged) -> Judged:
         oldest = {version.blob: version.commit for version in subject.versions() if version.merged}
         for commit, name in {oldest[blob]: name for blob, name in tracked.items()}.items():
             if later := uncommitted or relevant(under(repository.differing(commit, tree.commit), globs)):
-                raise _stale(f"{name} dates from commit {commit[:12]}", later)
+                raise _stale(f"{name} dates from commit {commit[:12]}", later, SAME_BYTES)
         for blob, name in tracked.items():
             if _blended(repository, oldest[blob], name):
                 raise NotComparable(
@@ -96,7 +97,7 @@ def _written(path: Path) -> float:
     return path.stat().st_mtime if path.exists() else 0
 
 
-def _stale(age: str, later: list[str]) -> NotComparable:
+def _stale(age: str, later: list[str], more: str = "") -> NotComparable:
     return NotComparable(
-        f"the results are stale: {age}, and {listing(later, most=5)} changed since. Run the evaluation again."
+        f"the results are stale: {age}, and {listing(later, most=5)} changed since. Run the evaluation again.{more}"
     )
