@@ -33,4 +33,4 @@ def test_an_improvement_passes(adopt, root):
     [("lerobot/pusht-n200", "fail"), ("lm-eval/pr2236-asdiv", "inconclusive"), ("inspect/inspect-ai/eval-set", "fail")],
 )
 def test_real_harnesses_reach_a_verdict(shared, adopt, results, verdict):
-    assert adopt(shared / "corpus" / results) == (1, [verdict])
+    assert adopt(shared / "corpus" / results) == (int(verdict == "fail"), [verdict])
