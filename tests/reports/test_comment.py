@@ -3,6 +3,8 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import gate
@@ -107,6 +109,18 @@ def test_the_items_of_a_metric_that_vetoes_come_before_those_of_one_that_passes(
     assert "new on main, 1 worse against 0 better" in text.render(found)
     alike = replace(found, changes=(replace(changes("safe"), metric="main"), changes("safe")))
     assert markdown.render(alike).count("safe-item") == 1
+
+
+figure = st.none() | st.floats(allow_nan=False, allow_infinity=False)
+
+
+@given(figure, figure, figure, st.sampled_from(["points", "ratio", "number"]), st.booleans())
+def test_any_stored_figures_can_be_shown(value, low, high, unit, relative):
+    metric = replace(moved("m", unit=unit, ci_low=low, ci_high=high), value=value)
+    item = ChangedItem(name="the-item", before=low, after=high)
+    changes = Changes(arm="new", worse=1, better=0, items=(), listed=(item,), relative=relative)
+    found = verdict(metrics=(metric, moved("other")), changes=(changes,))
+    assert all("the-item" in render(found) for render in (text.render, markdown.render, html.fragment))
 
 
 def robots(arms=10):
