@@ -81,6 +81,11 @@ def test_a_row_for_each_metric_lends_its_reason_to_no_other(fetch, save):
     assert (text.reason("f1"), text.reason("recall")) == ("half", "")
 
 
+def test_a_table_of_counts_has_its_inputs(fetch, save):
+    save("a.csv", "item,input,successes,n\na,Why?,1,2\nb,How?,0,1\n")
+    assert [(name, text.input) for name, text in fetch("a.csv")] == [("a", "Why?"), ("a", "Why?"), ("b", "How?")]
+
+
 def test_a_long_text_keeps_both_ends():
     cut = Text.of(output="start " + "x" * 10**6 + " end").output
     assert (len(cut), cut[:5], cut[-3:]) == (texts.LONGEST, "start", "end")

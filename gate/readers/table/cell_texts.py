@@ -9,7 +9,7 @@ from gate.items import labels
 from gate.readers.known import SCORE, plain
 from gate.readers.part import SUCCESS, Request
 from gate.readers.table import columns, grid_of, json_rows, judged, wide
-from gate.readers.table.columns import ERROR, IGNORED, INPUT, METRIC, OUTPUT, Columns
+from gate.readers.table.columns import ERROR, IGNORED, INPUT, METRIC, OUTPUT, SUCCESSES, Columns
 from gate.readers.texts import Text, picked
 
 EXPECTED = ("expected", "reference", "target")
@@ -28,7 +28,7 @@ def texts(file: ResultFile, wanted: Collection[int], request: Request) -> Mappin
     metrics = {*found.grid.header, *found.names, *request.metrics}
     reasons = {metric: reasons[plain(metric)] for metric in metrics if plain(metric) in reasons}
     kind = found.grid.header[found.roles[METRIC]] if METRIC in found.roles else None
-    own = [] if kind or wide.chosen(found) else _judged(found)
+    own = [] if kind or SUCCESSES in found.roles or wide.chosen(found) else _judged(found)
     return {
         number: _text(row, parts, reasons, [labels.text(row.get(kind))] if kind else own)
         for number, row in whole_rows(file, wanted)
