@@ -157,3 +157,12 @@ def test_an_item_is_the_same_whether_or_not_a_run_hashed_its_id():
     plain, hashed = (recording.roster_of(items_of([1, 1], secret=flag), np.arange(2))[0] for flag in (False, True))
     assert Grid(plain).same_items(hashed)
     assert Grid(hashed).same_items(plain)
+
+
+def test_pooled_runs_share_their_draws_but_no_process(tmp_path):
+    for run, scores in enumerate(([1, 0], [0, 1])):
+        store.add(tmp_path, files_of(items_of(scores, draw=["7", "8"], process=[f"{run}.json"] * 2)))
+    assert len(list(tmp_path.glob("default/items/*"))) == 1
+    both = beside(items_of([1, 1], process=["0.json"] * 2), {"then": read_back(tmp_path)})
+    assert both.labels["process"].codes.tolist() == [0, 0, 1, 1, 2, 2]
+    assert both.labels["draw"].codes.tolist() == [-1, -1, 0, 1, 0, 1]
