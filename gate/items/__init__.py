@@ -19,6 +19,8 @@ CONTENT = "content"
 POSITION = "position"
 DRAW = "draw"
 """Attempts at an item that share this label are one attempt: they had one seed, or came from a cache."""
+CACHED = "cached"
+"""Starts the draw of a reply that came from a cache and was not made in this run."""
 PROCESS = "process"
 """The run of a benchmark harness that a timing is from."""
 SUITE = "suite"
@@ -45,6 +47,10 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     settings: Mapping[str, str] = {}
     """How it was measured: the judge, the scorer, the task's version. `gate.items.runs` makes the keys."""
     machine: Mapping[str, str] = {}
+    unfinished: str | None = None
+    """What shows that it stopped early, where the items that it missed cannot be listed."""
+    cached: bool = False
+    """Whether some replies came from a cache. The label `draw` says which."""
 
 
 class Origins(Struct, frozen=True):
@@ -76,6 +82,7 @@ class Items(Struct, frozen=True, kw_only=True):
     metrics: float64 columns, in which NaN means unscored. The first is the default metric.
     labels: `arm` always. `task`, `item` (an id or seed that names the same item in any arm), `content` (a hash of the
         item) and `position` (an episode number, which proves nothing about the scene) where the files have them.
+        So too `suite`, `draw` and `process`.
         Also each column that was asked for, under the name by which it was asked for.
     meanings: what is known of each metric.
     files: the files behind each arm.

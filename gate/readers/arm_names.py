@@ -10,7 +10,7 @@ import numpy as np
 
 from gate import limits
 from gate.errors import GateError, listing
-from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, Run, labels
+from gate.items import ARM, CONTENT, ITEM, POSITION, SUITE, TASK, Labels, Run, labels
 from gate.readers.part import Part, Scores
 from gate.sources.located import Source
 
@@ -113,6 +113,7 @@ def _name_by_content(runs: list[Share], columns: Mapping[str, Labels], scores: S
 
 def _name_by_path(runs: list[Share], taken: set[str | None]) -> None:
     anchors = [_anchor(run.source.shown, run.part) for run in runs]
+    anchors = _without_suites(runs) or anchors
     names = differences(list(dict.fromkeys(anchors)))
     models = defaultdict(set)
     for run, anchor in zip(runs, anchors, strict=True):
@@ -128,6 +129,28 @@ def _name_by_path(runs: list[Share], taken: set[str | None]) -> None:
 
 def _anchor(path: str, part: Part) -> str:
     return "/".join(path.split("/")[: -part.depth]) if part.by_folder else path
+
+
+def _without_suites(runs: list[Share]) -> list[str] | None:
+    """LeRobot's paths less a folder that stands for some tasks, as in ARM/SUITE/eval_info.json or SUITE/ARM/."""
+    paths = [run.source.shown.split("/") for run in runs]
+    if not all(
+        path[-1].startswith("eval_info.") and TASK in run.part.labels for run, path in zip(runs, paths, strict=True)
+    ):
+        return None
+    for level in range(-2, -min(map(len, paths), default=0) - 1, -1):
+        folders = [path[level] for path in paths]
+        anchors = ["/".join([*path[:level], *path[level + 1 :]]) for path in paths]
+        homes = defaultdict(set)
+        for run, folder in zip(runs, folders, strict=True):
+            for task in run.part.labels[TASK].names:
+                homes[task].add(folder)
+        suites = [list(run.part.labels[SUITE].names) if SUITE in run.part.labels else [] for run in runs]
+        # Two folders with other tasks may as well be two policies, unless they recur or are named as their suites.
+        shown = len(set(folders)) < len(runs) or suites == [[folder] for folder in folders]
+        if shown and len(set(anchors)) < len(runs) and all(len(own) == 1 for own in homes.values()):
+            return anchors
+    return None
 
 
 def differences(paths: list[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gate import limits
 from gate.errors import GateError, listing, unknown
-from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Items, Labels, Origins, labels
+from gate.items import ARM, CONTENT, DRAW, ITEM, POSITION, PROCESS, SUITE, TASK, Items, Labels, Origins, labels
 from gate.items.veil import veil
 from gate.readers import arm_names, registry
 from gate.readers.meanings import Reading
@@ -20,7 +20,7 @@ from gate.sources.located import Source
 
 __all__ = ["Request", "read", "read_frames"]
 
-ROLES = (TASK, ITEM, CONTENT, POSITION)
+ROLES = (TASK, ITEM, CONTENT, POSITION, DRAW, PROCESS)
 Parts = Sequence[tuple[Source, Part]]
 
 
@@ -70,6 +70,8 @@ def _assemble(parts: Parts, request: Request) -> Items:
     columns = {name: column for name, column in columns.items() if column.names}
     if TASK in columns and len(columns[TASK].names) == 1:
         columns[TASK] = Labels(np.zeros_like(columns[TASK].codes), columns[TASK].names)
+    if TASK in columns and all(SUITE in part.labels for _, part in parts):
+        columns[SUITE] = _column(parts, SUITE)
     for name in request.columns:
         if name != ARM and name not in columns:
             columns[name] = _column(parts, name)
@@ -77,7 +79,8 @@ def _assemble(parts: Parts, request: Request) -> Items:
     tasks = veil(columns[TASK]) if TASK in text_labels & columns.keys() else columns.get(TASK)
     readings, notes = _settled(parts, request, tasks)
     metrics = {each.name: each.clipped() for each in readings}
-    arm, shares, merged = arm_names.assign(parts, columns, next(iter(metrics.values())))
+    naming = {name: own for name, own in columns.items() if name not in (DRAW, PROCESS) or name in request.columns}
+    arm, shares, merged = arm_names.assign(parts, naming, next(iter(metrics.values())))
     files = {name: tuple(share.source.path for share in own) for name, own in shares.items()}
     _refuse_gaps(parts, files, request)
     notes += [note for _, part in parts for note in part.notes] + merged

@@ -7,10 +7,11 @@ from itertools import count, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gate import limits
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels, runs
+from gate.items import ARM, CACHED, CONTENT, DRAW, ITEM, TASK, Run, labels, runs
 from gate.items.veil import is_sentence
 from gate.readers import known
 from gate.readers.attempts import Attempts
@@ -24,6 +25,11 @@ WORDS = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 
 WORDS |= {"": math.nan, "nan": math.nan}
 LETTERS = ("C", "P", "I", "N")
 """Only these say which way is better. A scorer of numbers or of yes and no may as well count what is bad."""
+SPENT = (
+    known.by_format(known.COST, "tokens")
+    | known.by_format(known.COST, "cost", unit="USD")
+    | known.by_format(known.TIME, "time", unit="s")
+)
 _OWN_COLUMNS = {ARM, TASK, ITEM, CONTENT, "epoch", "file"}
 
 
@@ -82,8 +88,9 @@ def _texts(value: Any) -> list[Any]:
 
 
 def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, Any]], request: Request) -> Part:
-    spec, attempts, seen = header["eval"], Attempts(file.shown, WORDS), set()
+    spec, attempts, costs, seen = header["eval"], Attempts(file.shown, WORDS), Attempts(file.shown), set()
     lettered: set[str] = set()
+    generation, replayed = _generation(header), False
     for sample in samples:
         named = {name: (sample.get("metadata") or {}).get(name) for name in request.columns}
         named |= {ITEM: sample["id"], CONTENT: labels.digest(_texts(sample.get("input")), _texts(sample.get("target")))}
@@ -91,31 +98,79 @@ def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, 
         seen.add((str(sample["id"]), named["epoch"]))
         values = {} if sample.get("invalidation") else dict(_values(sample))
         lettered.update(name for name, value in values.items() if value in LETTERS)
+        # A reply from the cache is recorded as no usage.
+        cached = bool(generation.get("cache")) and spec["model"] not in sample.get("model_usage", [spec["model"]])
+        replayed |= cached
+        if draw := _draw(generation, named["epoch"], cached=cached):
+            named[DRAW] = draw
         attempts.add(named, values)
+        costs.add({}, _spent(sample, spec["model"]) if values and not cached else {})
     if not attempts.size:
         raise file.error("this Inspect log has no samples, only totals. Run the task again without --no-log-samples.")
-    notes = _notes(file, header)
-    if header.get("status") != "success":
-        planned = (spec.get("dataset") or {}).get("sample_ids") or []
-        epochs = (spec.get("config") or {}).get("epochs") or 1
-        limits.check(len(planned) * epochs, limits.COUNTED_ROWS, "planned samples", file.shown)
-        for item, epoch in product(planned, range(1, epochs + 1) if planned else ()):
-            if (str(item), epoch) not in seen:
-                attempts.add({ITEM: item, "epoch": epoch}, {})
+    logged = attempts.size
+    for item, epoch in _planned(file, spec):
+        if (str(item), epoch) not in seen:
+            attempts.add({ITEM: item, "epoch": epoch}, {})
+            costs.add({}, {})
     metrics = attempts.metrics()
     if not metrics:
         raise file.error("no sample in this Inspect log has a score. Give the task a scorer, or run `inspect score`.")
+    metrics = _in_declared_order(metrics, header, attempts.size)
+    spent = {name: values for name, values in costs.metrics().items() if name not in metrics}
     constants = {ARM: spec["model"], TASK: spec["task"]}
     return Part(
-        metrics=_in_declared_order(metrics, header, attempts.size),
+        metrics=metrics | spent,
         labels=attempts.labels() | {name: labels.constant(value, attempts.size) for name, value in constants.items()},
-        meanings=known.by_format(known.RATE, *map(labels.text, lettered)),
-        notes=notes,
+        meanings=known.by_format(known.RATE, *map(labels.text, lettered)) | {name: SPENT[name] for name in spent},
+        notes=_notes(file, header, attempts.size - logged),
         merges="tasks",
-        run=_run(spec),
         ids_are_text=any(is_sentence(item) for item, _ in seen),
+        run=replace(_run(spec), unfinished=_shortfall(header, attempts.size), cached=replayed),
         by_folder=bool(re.match(r"\d{4}-\d\d-\d\dT\d\d", file.path.name)),
     )
+
+
+def _planned(file: ResultFile, spec: dict[str, Any]) -> Iterable[tuple[Any, int]]:
+    """A run that was drained or stopped early has the status `success` too."""
+    planned = (spec.get("dataset") or {}).get("sample_ids") or []
+    epochs = (spec.get("config") or {}).get("epochs") or 1
+    limits.check(len(planned) * epochs, limits.COUNTED_ROWS, "planned samples", file.shown)
+    return product(planned, range(1, epochs + 1) if planned else ())
+
+
+def _shortfall(header: dict[str, Any], size: int) -> str | None:
+    """For a log that does not list the samples that it planned."""
+    spec, status = header["eval"], header.get("status", "success")
+    if (spec.get("dataset") or {}).get("sample_ids"):
+        return None
+    if size < (total := (header.get("results") or {}).get("total_samples") or 0):
+        return f"the log of {spec['task']} holds {size:,} of {total:,} samples"
+    return None if status == "success" or total else f"the log of {spec['task']} has the status '{status}'"
+
+
+def _generation(header: dict[str, Any]) -> dict[str, Any]:
+    """The options of the model's calls, wherever they were given."""
+    plan = header.get("plan") or {}
+    places = [header["eval"].get("model_generate_config"), plan.get("config")]
+    places += [step.get("params") for step in plan.get("steps") or [] if str(step.get("solver")).endswith("generate")]
+    return {key: value for place in places for key, value in (place or {}).items() if value is not None}
+
+
+def _draw(generation: dict[str, Any], epoch: object, *, cached: bool) -> str | None:
+    """Inspect gives every epoch the same seed, but its own entry in the cache unless `per_epoch` is off."""
+    cache = generation.get("cache")
+    once = "seed" in generation or (isinstance(cache, dict) and cache.get("per_epoch") is False)
+    if once:
+        return CACHED if cached else f"seed {generation.get('seed')}"
+    return f"{CACHED} {epoch}" if cached else None
+
+
+def _spent(sample: dict[str, Any], model: str) -> dict[str, object]:
+    """The tokens and cost are those of the model under test. The time leaves out waiting, as for a rate limit."""
+    usage = (sample.get("model_usage") or {}).get(model) or {}
+    time = sample.get("working_time") or sample.get("total_time")
+    spent = {"tokens": usage.get("total_tokens"), "cost": usage.get("total_cost"), "time": time}
+    return {name: value for name, value in spent.items() if value is not None}
 
 
 def _run(spec: dict[str, Any]) -> Run:
@@ -129,8 +184,10 @@ def _run(spec: dict[str, Any]) -> Run:
             _state(settings, runs.key(runs.JUDGE, task, name), _models(judge))
         _state(settings, runs.key(runs.SCORER, task, name), runs.fingerprint(options))
     commit = (spec.get("revision") or {}).get("commit")
+    own = labels.text(spec.get("eval_id") or spec.get("task_id"))
     return Run(
-        id=labels.text(spec.get("eval_id") or spec.get("task_id")) or None,
+        # Another program that writes these logs may make its ids from the task's name.
+        id=f"{own} {labels.text(spec.get('created'))}".rstrip() if own else None,
         commit=labels.text(commit) or None,
         settings=settings,
     )
@@ -149,13 +206,18 @@ def _models(judge: Any) -> str:
 
 
 def _in_declared_order(metrics: dict[str, Scores | str], header: dict[str, Any], size: int) -> dict[str, Scores | str]:
-    """The first scorer stays first even if it scored nothing, so that another never takes its place unasked."""
+    """The headline, else the first scorer, stays first even if it scored nothing: no other takes its place."""
     ordered: dict[str, Scores | str] = {}
     for score in (header.get("results") or {}).get("scores") or []:
         scorer = score.get("scorer") or score["name"]
         own = {name: values for name, values in metrics.items() if f"{name}.".startswith(f"{scorer}.")}
         ordered |= own or ({scorer: np.full(size, np.nan)} if len(header["results"]["scores"]) > 1 else {})
-    return ordered | metrics
+    ordered |= metrics
+    headline = (header.get("results") or {}).get("headline") or header["eval"].get("headline_metric") or {}
+    scorer, score = headline.get("scorer"), headline.get("score")
+    names = [f"{scorer}.{score}", scorer, *(name for name in ordered if name.startswith(f"{scorer}."))]
+    first = next((name for name in names if name in ordered), None)
+    return {first: ordered[first]} | ordered if first else ordered
 
 
 def _values(sample: dict[str, Any]) -> Iterator[tuple[str, object]]:
@@ -169,10 +231,12 @@ def _values(sample: dict[str, Any]) -> Iterator[tuple[str, object]]:
             yield scorer, value
 
 
-def _notes(file: ResultFile, header: dict[str, Any]) -> tuple[str, ...]:
+def _notes(file: ResultFile, header: dict[str, Any], missed: int) -> tuple[str, ...]:
     notes = []
     if (status := header.get("status", "started")) != "success":
         notes.append(f"{file.shown}: the run's status is '{status}'. Samples that it did not reach are unscored.")
+    elif missed > 0:
+        notes.append(f"{file.shown}: the run ended early. The samples that it did not reach are unscored ({missed:,}).")
     reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
     if reducers[0] != "mean":
         notes.append(f"{file.shown}: a sample's epochs are averaged here, where Inspect took their {reducers[0]}.")

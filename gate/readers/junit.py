@@ -9,7 +9,7 @@ from xml.parsers import expat
 from gate import limits
 from gate.formats import scores
 from gate.formats.file import ResultFile
-from gate.items import ITEM
+from gate.items import ITEM, Run, labels
 from gate.items.veil import is_sentence
 from gate.readers import known
 from gate.readers.attempts import Attempts
@@ -20,6 +20,10 @@ _ROOT = re.compile(rb"<(\w+:)?testsuites?[\s>/]")
 _REPEAT = re.compile(r"(?P<test>.*[\[-])(?P<number>\d+)-(?P<count>\d+)\]")
 _PASSED = {"", "run", "completed", "pass", "passed", "success", "ok", "0"}
 _FAILED = {"fail", "failed", "failure"}
+_PYTEST_SUITE = ("name", "errors", "failures", "skipped", "tests", "time", "timestamp", "hostname")
+"""pytest's attributes in pytest's order. Before 8.4 nothing else marks a suite that the user has named."""
+_CUT_SHORT = ("", "pytest::internal")
+"""The case that pytest writes when it is interrupted, and when it crashes."""
 OUTCOMES = ("failure", "error", "skipped", "flakyFailure", "flakyError")
 
 
@@ -36,6 +40,8 @@ class Case:
     @property
     def final(self) -> bool | None:
         """GoogleTest and CTest state some outcomes in an attribute alone."""
+        if not self.name:
+            return None
         states = {self.attributes.get(key, "").lower() for key in ("status", "result")}
         if "failure" in self.children or (states & _FAILED and "error" not in self.children):
             return False
@@ -60,7 +66,8 @@ def recognises(file: ResultFile) -> bool:
 
 
 def read(file: ResultFile, request: Request) -> Part:
-    cases = Parser(file).parse()
+    parser = Parser(file)
+    cases = parser.parse()
     if not cases:
         raise file.error("it has no testcase elements, and a suite's totals name no items. Check that the tests ran.")
     attempts = Attempts(file.shown)
@@ -76,7 +83,19 @@ def read(file: ResultFile, request: Request) -> Part:
         meanings=known.by_format(known.RATE, SUCCESS, "final") | known.by_format(known.TIME, "time", unit="s"),
         notes=(f"{file.shown}: {note}",) if flaky else (),
         repeats=True,
+        run=_run(parser),
         ids_are_text=any(is_sentence(case.name.partition("[")[2]) for case in cases),
+    )
+
+
+def _run(parser: "Parser") -> Run:
+    """JUnit has no run id, but no two runs start at one moment and take the same times."""
+    times = [case.attributes.get("time", "").strip("0.") for case in parser.cases]
+    outcomes = [case.first for case in parser.cases]
+    cut = any(case.name in _CUT_SHORT for case in parser.cases)
+    return Run(
+        id=labels.digest(parser.started, times, outcomes) if parser.started and any(times) else None,
+        unfinished="the test runner was interrupted" if cut else None,
     )
 
 
@@ -102,6 +121,7 @@ class Parser:
         self.file = file
         self.cases: list[Case] = []
         self.by_pytest = False
+        self.started: str | None = None
         self.in_suite: dict[tuple[str | None, ...], Case] = {}
         self.open: list[tuple[str, Case | None]] = [("", None)]
 
@@ -133,6 +153,8 @@ class Parser:
             raise self.file.error("promptfoo's JUnit file pools its arms and repeats. Use `-o results.json`.")
         if tag == "testsuite":
             suite, self.in_suite = attributes.get("name", suite), {}
+            self.by_pytest |= tuple(attributes) == _PYTEST_SUITE
+            self.started = self.started or attributes.get("timestamp")
         elif tag == "testcase":
             case = self._case(suite, attributes)
         elif parent and tag not in parent.children:

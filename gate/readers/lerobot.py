@@ -1,5 +1,6 @@
 """LeRobot's eval_info.json: `per_task` since version 0.4, `per_episode` before."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -12,11 +13,15 @@ from gate import limits
 from gate.errors import GateError
 from gate.formats import scores
 from gate.formats.file import ResultFile
-from gate.items import ARM, ITEM, POSITION, TASK, Labels, labels
+from gate.items import ARM, ITEM, POSITION, SUITE, TASK, Labels, labels
 from gate.items.metric import Metric
 from gate.readers.part import SUCCESS, Part, Request
 
 METRICS = {SUCCESS: "successes", "sum_reward": "sum_rewards", "max_reward": "max_rewards"}
+_UNSEEDED = re.compile(r"libero.*|[A-Z][A-Za-z0-9]*")
+"""The task groups in which two seeds may be one scene. LIBERO picks its scene by a counter and RoboMME by the worker,
+RoboCasa adds the worker's number to the seed, and RoboLab uses one seed of each batch. The last three name a group
+after its task, as in `BinFill`."""
 
 
 class _Episode(TypedDict, total=False):
@@ -117,8 +122,7 @@ class _Episodes:
 
         for name, values in self.values.items():
             values += listed(METRICS[name])
-        # LIBERO picks its start states by a counter, so two seeds may be one scene.
-        seeded = entry["metrics"].get("per_episode") and not task.startswith("libero")
+        seeded = entry["metrics"].get("per_episode") and not _UNSEEDED.fullmatch(labels.text(group))
         self.seeds += [each.get("seed") for each in listed("per_episode")] if seeded else [None] * len(successes)
         self.blocks.append((arm, task, group, number))
         self.sizes.append(len(successes))
@@ -132,6 +136,8 @@ class _Episodes:
         for name, values in zip((ARM, TASK, "task_group", "task_id"), zip(*self.blocks, strict=True), strict=True):
             if (column := labels.encode(values)).names:
                 found[name] = Labels(column.codes.repeat(sizes), column.names)
+        if "task_group" in found:
+            found[SUITE] = found["task_group"]
         if (seeds := self.seeds).count(None) < len(seeds):
             whole = all(type(seed) is int and abs(seed) < 2**62 for seed in seeds)
             found[ITEM] = found["seed"] = labels.numbered(np.array(seeds)) if whole else labels.encode(seeds)

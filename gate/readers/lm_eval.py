@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from gate.errors import GateError
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, Run, labels, runs
+from gate.items import ARM, CONTENT, ITEM, SUITE, TASK, Run, labels, runs
 from gate.items.metric import Metric
 from gate.readers import known
 from gate.readers.attempts import Attempts
@@ -77,7 +78,7 @@ def read(file: ResultFile, request: Request) -> Part:
         raise file.error(
             "no metric has a number for each document; a corpus-level score such as BLEU gives no interval."
         )
-    for name, value in ((TASK, task), (ARM, run.get("model_name"))):
+    for name, value in ((TASK, task), (SUITE, _group(run, task)), (ARM, run.get("model_name"))):
         if value:
             found[name] = labels.constant(value, first.size)
     directions = _of_task(run, "higher_is_better", task) | {PERPLEXITY: False}
@@ -85,13 +86,13 @@ def read(file: ResultFile, request: Request) -> Part:
         metrics=metrics,
         labels=found,
         meanings={name: _meaning(name.partition(",")[0], directions) for name in metrics},
-        notes=_notes(file, first.size, _of_task(run, "n-samples", task).get("effective")),
         merges="tasks" if task else "never",
         by_folder=bool(named),
         run=Run(
-            id=f"{task} {named['time']}" if named and named["time"] else None,
+            id=labels.digest(task, named["time"], run.get("model_name")) if named and named["time"] else None,
             commit=labels.text(run.get("git_hash")) or None,
             settings=dict(_settings(run, task)),
+            unfinished=_shortfall(file, run, task, first.size),
         ),
     )
 
@@ -202,7 +203,20 @@ def _of_task(run: dict[str, Any], key: str, task: str | None) -> dict[str, Any]:
     return (run.get(key) or {}).get(task) or {}
 
 
-def _notes(file: ResultFile, size: int, expected: object) -> tuple[str, ...]:
-    if isinstance(expected, int) and size < expected:
-        return (f"{file.shown} has only {size:,} of the {expected:,} documents that the run evaluated.",)
-    return ()
+def _group(run: dict[str, Any], task: str | None) -> str | None:
+    """The group that lists a task. One that is in none is a suite of its own."""
+    groups = run.get("group_subtasks") or {}
+    return min((group for group, tasks in groups.items() if task in tasks), default=task)
+
+
+def _shortfall(file: ResultFile, run: dict[str, Any], task: str | None, size: int) -> str | None:
+    """The task's hash covers every row that was written, and so vouches for a file whatever the count says."""
+    expected = _of_task(run, "n-samples", task).get("effective")
+    if not isinstance(expected, int) or size >= expected:
+        return None
+    hashed = sha256()
+    for row in file.records():
+        hashed.update("".join(labels.text(row.get(f"{part}_hash")) for part in ("doc", "prompt", "target")).encode())
+    if hashed.hexdigest() == (run.get("task_hashes") or {}).get(task):
+        return None
+    return f"the samples of {task} hold {size:,} of the {expected:,} documents that were evaluated"

@@ -11,7 +11,7 @@ from gate.errors import GateError, listing
 from gate.items import Labels, Scores, labels
 from gate.items.metric import Metric
 from gate.readers import known
-from gate.readers.part import DEFAULT, Part, Request
+from gate.readers.part import DEFAULT, SUCCESS, Part, Request
 from gate.readers.question import Choice, Point
 from gate.sources.located import Source
 
@@ -53,12 +53,32 @@ class Reading:
             yield Point(about="direction", question=question, choices=choices, metric=self.name)
         if not self.asked:
             return
+        yield from self._contradiction()
         spread = f"runs from {self.least:g} to {self.most:g}"
         if not self._fits(self.meaning):
             question = f"What is the range of '{self.name}'? It {spread}, outside {span(self.meaning)}."
             yield self._range_point(question + self._unlike_files() + self._unlike_tasks(tasks))
         elif not _has_range(self.meaning) and self.meaning.kind == "quality" and (unlike := self._unlike_tasks(tasks)):
             yield self._range_point(f"Have all tasks one range of '{self.name}'? It {spread}.{unlike}")
+
+    def _contradiction(self) -> Iterator[Point]:
+        """A direction that is given with no metric may be meant for another than the default."""
+        stated = self.request.stated
+        way = stated[DEFAULT].better if self.is_default and DEFAULT in stated else None
+        named = any(name != DEFAULT and said.better and self._goes_by(name) for name, said in stated.items())
+        if not way or named or self.request.map.keys() & {SUCCESS, known.SCORE}:
+            return
+        if (usual := self._of_files().better) in (None, way):
+            return
+        part = self.parts[0][1]
+        meanings = {name: part.meanings.get(name) or known.meaning(name) for name in part.metrics}
+        others = [name for name, meaning in meanings.items() if meaning and meaning.better == way]
+        choices = [Choice(says={"metric": name}, effect=f"{way} is better for it") for name in others]
+        choices.append(Choice(says={"metric": self.own[0]}, effect=f"{way} really is better here"))
+        question = (
+            f"Which metric is {way}-is-better? With none named, '{self.name}' is judged, for which {usual} is better."
+        )
+        yield Point(about="metric", question=question, choices=choices)
 
     def _goes_by(self, name: str) -> bool:
         return self.is_default if name == DEFAULT else known.plain(name) in self.aliases

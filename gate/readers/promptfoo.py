@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from gate.formats import json_text
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, Labels, Run, labels, runs
+from gate.items import ARM, CACHED, CONTENT, DRAW, ITEM, Labels, Run, labels, runs
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
 
@@ -47,6 +49,7 @@ def variables_of(row: dict[str, Any]) -> dict[str, Any]:
 
 def read(file: ResultFile, request: Request) -> Part:
     attempts, columns, tests, unchecked = Attempts(file.shown), [], [], 0
+    replies: list[tuple[int, bool]] = []
     judges: dict[str, set[str]] = defaultdict(set)
     for row in rows_in(file):
         test = row.get("testCase") or {}
@@ -61,23 +64,52 @@ def read(file: ResultFile, request: Request) -> Part:
             judges[runs.key(runs.JUDGE, f"test {labels.digest(description, variables, content)[:10]}")].add(judge)
         tests.append((item, content))
         columns.append(_column(row))
-        unchecked += (row.get("gradingResult") or {}).get("reason") == "No assertions"
+        response = row.get("response") or {}
+        replies.append((hash((columns[-1], item, labels.text(response.get("output")))), bool(response.get("cached"))))
+        unchecked += _is_unchecked(row)
     if not attempts.size:
         raise file.error("this promptfoo file has no results. Check that the evaluation ran to its end.")
     found = attempts.labels() | {ITEM: _items(tests)}
     if (arms := _arms(columns)).names:
         found[ARM] = arms
-    note = f"{file.shown}: {unchecked:,} of {attempts.size:,} results have no assertion, so any reply is a success."
-    settings = {key: ", ".join(sorted(own)) for key, own in judges.items()}
-    run = Run(id=labels.text(file.document.get("evalId")) or None, settings=settings)
-    notes = (note,) if unchecked else ()
+    if cached := any(cached for _, cached in replies):
+        found[DRAW] = _draws(replies)
+    metrics, notes = attempts.metrics(), []
+    if unchecked:
+        problem = f"{file.shown}: {unchecked:,} of {attempts.size:,} results have no assertion, so they are unscored."
+        notes.append(problem)
+        if unchecked == attempts.size:
+            metrics |= dict.fromkeys((SUCCESS, "score"), f"{problem} Give the tests an `assert`.")
+    run = Run(settings={key: ", ".join(sorted(own)) for key, own in judges.items()}, cached=cached)
+    named = dict(zip(arms.codes.tolist(), columns, strict=True))
     return Part(
-        metrics=attempts.metrics(),
+        metrics=metrics,
         labels=found,
-        notes=notes,
+        notes=tuple(notes),
         ids_are_text=True,
-        run=run,
+        runs={
+            arms.names[code] if code >= 0 else "": (replace(run, id=_run_id(file, column)),)
+            for code, column in named.items()
+        },
     )
+
+
+def _run_id(file: ResultFile, column: tuple[str, int, str]) -> str | None:
+    """One evaluation runs all of its arms, and none is a copy of another."""
+    own = labels.text(file.document.get("evalId"))
+    return f"{own} {labels.digest(column)[:8]}" if own else None
+
+
+def _draws(replies: list[tuple[int, bool]]) -> Labels:
+    """A cached reply is one attempt however often it is served, and is one with the reply that filled the cache."""
+    fresh, replayed = ({reply for reply, cached in replies if cached is kind} for kind in (False, True))
+    draws = {reply: "repeated" if reply in fresh else CACHED for reply in replayed}
+    return labels.encode(draws.get(reply) for reply, _ in replies)
+
+
+def _is_unchecked(row: dict[str, Any]) -> bool:
+    """promptfoo calls any reply to such a test a success."""
+    return bool((row.get("gradingResult") or {}).get("reason") == "No assertions")
 
 
 def _judges(holder: dict[str, Any], options: dict[str, Any]) -> Iterator[str]:
@@ -116,10 +148,15 @@ def _scores(row: dict[str, Any]) -> dict[str, object]:
         crashed = crashed and (row.get("response") or {}).get("output") is None
     if row.get("failureReason") == CRASHED or crashed or ungraded:
         return {SUCCESS: None}
-    fresh = not (row.get("response") or {}).get("cached")
-    own = {SUCCESS: row[SUCCESS], "score": row.get("score"), "latency_ms": row.get("latencyMs") if fresh else None}
-    own["cost"] = row.get("cost")
-    return own | (row.get("namedScores") or {}) | own
+    response = row.get("response") or {}
+    own = (
+        dict.fromkeys((SUCCESS, "score")) if _is_unchecked(row) else {SUCCESS: row[SUCCESS], "score": row.get("score")}
+    )
+    tokens = (response.get("tokenUsage") or {}).get("total")
+    spent = {"latency_ms": row.get("latencyMs"), "cost": row.get("cost")} | ({"tokens": tokens} if tokens else {})
+    if response.get("cached"):
+        spent = dict.fromkeys(spent)
+    return own | spent | (row.get("namedScores") or {}) | own
 
 
 def _items(tests: list[tuple[str, str | None]]) -> Labels:

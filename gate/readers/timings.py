@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gate.formats import scores
 from gate.formats.file import ResultFile
-from gate.items import Labels, labels
+from gate.items import PROCESS, Labels, labels
 from gate.readers import known
 from gate.readers.part import Part
 
@@ -27,8 +27,10 @@ def part(file: ResultFile, series: Sequence[tuple[str, Sequence[object]]], role:
         [time for _, times in series for time in times],
         lambda row: f"{file.shown}, '{column.names[column.codes[row]]}'",
     )
+    # Named by its timings, a process stays the same when its file is moved or read at another commit.
+    process = labels.constant(labels.digest([times[:100] for _, times in series]), len(column.codes))
     return Part(
         metrics={TIME: seconds},
-        labels={role: column} if role else {},
+        labels={PROCESS: process} | ({role: column} if role else {}),
         meanings=known.by_format(known.TIME, TIME, unit="s"),
     )

@@ -8,21 +8,6 @@ from click.testing import CliRunner
 from gate.cli.main import suregate
 
 
-@pytest.fixture
-def compare(save, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(old, new, *flags):
-        arms = [
-            f"{arm}={own if isinstance(own, str) else save(f'{arm}.json', own)}"
-            for arm, own in [("main", old), ("pr", new)]
-        ]
-        done = CliRunner().invoke(suregate, ["compare", *arms, "--baseline", "main", *flags, "--format", "json"])
-        return json.loads(done.stdout)
-
-    return run
-
-
 def graded(number, judge=None, kind="llm-rubric", own=None, **options):
     test = {
         "vars": {"q": number},
@@ -105,11 +90,11 @@ def test_lm_eval_states_its_version_and_scorer_but_not_its_prompt(compare, save)
 def test_an_ingested_table_remembers_its_judge(compare, save, table):
     assert (
         not CliRunner()
-        .invoke(suregate, ["ingest", save("a.json", promptfoo(size=6000, judge="a")), "--out", table])
+        .invoke(suregate, ["ingest", save("a.json", promptfoo(size=1500, judge="a")), "--out", table])
         .exit_code
     )
-    assert compare(table, promptfoo(size=6000, judge="a"))["verdict"] == "pass"
-    assert "the judge (b against a)" in compare(table, promptfoo(size=6000, judge="b"))["reason"]
+    assert compare(table, promptfoo(size=1500, judge="a"))["verdict"] == "pass"
+    assert "the judge (b against a)" in compare(table, promptfoo(size=1500, judge="b"))["reason"]
 
 
 def test_a_mistyped_setting_is_an_error(compare):

@@ -74,8 +74,16 @@ def lm_eval(load, stated, recounted):
 
 
 def promptfoo(load, stated, recounted):
-    found, totals = load(), defaultdict(lambda: np.zeros(2))
+    """promptfoo counts a result with no assertion as a success, and here it is unscored."""
+    try:
+        found, totals = load(), defaultdict(lambda: np.zeros(2))
+    except GateError as error:
+        assert re.search(r"(\d+) of \1 results have no assertion", str(error))
+        return
     expected = re.findall(r"prompt(\d|None) (\d+)/(\d+)", recounted)
+    if unchecked := re.search(r"(\d+) of \d+ results have no assertion", found.notes):
+        assert np.nansum(found.scores) + int(unchecked[1]) == sum(int(k) for _, k, _ in expected)
+        return
     for arm, counts in found.arms.items():
         totals[re.sub(r"/?prompt\d$", "", arm) if expected[0][0] == "None" else arm] += counts
     assert [tuple(counts) for counts in totals.values()] == [(int(k), int(n)) for _, k, n in expected]

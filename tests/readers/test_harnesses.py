@@ -107,7 +107,7 @@ def test_lm_eval_subtasks_are_one_arm_named_by_the_aggregate(load, save):
     save(f"o/results_{TIME}.json", totals)
     table = load("o/*")
     assert table.rows("arm", "task") == [("org/m", "a", 1), ("org/m", "a", None), ("org/m", "b", 0)]
-    assert "only 2 of the 9 documents" in table.notes
+    assert "2 of the 9 documents" in table.items.runs["org/m"][0].unfinished
     with pytest.raises(GateError, match="--log_samples"):
         load("o/results*")
 

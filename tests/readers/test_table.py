@@ -193,7 +193,7 @@ def test_counts_become_rows_that_cannot_be_paired(load, save, header):
 def test_numbered_tasks_belong_to_their_suite(load, save):
     table = load(save("r.csv", "suite,task_id,episode,success\ngoal,0,0,1\nlong,0,0,0\n"))
     assert table.column("task") == ["goal/0", "long/0"]
-    assert set(table.items.labels) == {"arm", "task", "position"}
+    assert set(table.items.labels) == {"arm", "suite", "task", "position"}
 
 
 def test_a_path_is_no_glob_and_a_column_name_no_sql(load, tmp_path):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gate.errors import GateError, listing, unknown
 from gate.formats import scores
 from gate.formats.grid import Column
-from gate.items import ARM, ITEM, TASK, Labels, labels
+from gate.items import ARM, DRAW, ITEM, TASK, Labels, labels
 from gate.items.metric import Metric
 from gate.items.veil import is_prompt
 from gate.readers import known
@@ -42,6 +42,8 @@ class Rows:
         self.errors += [i for i in found.having(None) if found.names[i] in NAMES[ERROR] and i not in judged]
         others = (*self.asked.values(), *self.errors, found.roles.get(METRIC), found.roles.get(UNIT))
         texts = identity.wanted | {index for index in others if index is not None}
+        if identity.items and SEED in found.roles:
+            texts.add(found.roles[SEED])
         if ARM not in self.named and 0 not in (*judged, *shown):
             texts.add(0)
         self.cells = self.grid.fetch(sorted(texts), sorted({*judged, *shown} - texts))
@@ -174,6 +176,9 @@ class Rows:
         suite = named.get(SUITE)
         if suite:
             named[TASK] = _within(suite, named[TASK]) if TASK in named else suite
+        seed = self.found.roles.get(SEED)
+        if seed is not None and self.named.get(ITEM, seed) != seed:
+            named[DRAW] = labels.rename(self._fetch([seed])[seed], _whole)
         asked = {name: index for name, index in self.asked.items() if index is not None}
         return named | {name: self.texts[index] for name, index in asked.items()}
 
