@@ -6,6 +6,7 @@ from hashlib import sha256
 import pytest
 from click.testing import CliRunner
 
+import gate
 from gate.cli.main import suregate
 
 
@@ -72,8 +73,7 @@ def test_the_arms_of_one_evaluation_are_no_copies(compare):
     ],
 )
 def test_a_run_that_was_cut_short_meets_no_floor(save, tmp_path, cut):
-    done = CliRunner().invoke(suregate, ["compare", str(tmp_path / save("r", cut)), "--min-lower-bound", "0.9"])
-    assert done.exit_code in (1, 2), done.output
+    assert gate.compare(str(tmp_path / save("r", cut)), min_lower_bound=0.9).blocks
 
 
 def test_a_baseline_that_was_cut_short_hides_the_items_that_it_missed(compare):
