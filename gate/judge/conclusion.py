@@ -139,12 +139,12 @@ def _reason(deciding: Judged, gates: Sequence[Judged]) -> str:
 
 
 def _rank(check: CheckResult) -> tuple[bool, bool, float]:
-    """Invalid evidence first, and whole arms before tasks; then the clearest failure, or the most open requirement."""
+    """Invalid evidence first, and what decides before what vetoes; then the clearest failure, or the most open requirement."""
     if check.result is Outcome.FAIL:
         order = 1.0 if check.p_value is None else check.p_value
     else:
         order = 4 * check.warns + 2 * (check.tolerance is not None) - (check.p_value or 0)
-    return check.role is not Role.VALIDATES, check.task is not None, order
+    return check.role is not Role.VALIDATES, check.task is not None or check.role is Role.VETOES, order
 
 
 def _once(entries: Iterable[Entry]) -> tuple[Entry, ...]:

@@ -14,6 +14,8 @@ from gate.stats import statistics
 from gate.stats.power import chances
 from gate.verdict import Arm, Curve, Outcome, Role
 
+MOST_PAIRS = 500
+"""Enumerating more takes seconds, for a figure that the noise of the observed values makes a guide anyway."""
 MOST_ASKED = 100_000
 """Past this, and past ten times the present n, a required n is no advice."""
 CURVE_STEPS = (0.15, 0.3, 0.5, 0.75, 1, 1.3, 1.6, 2)
@@ -63,7 +65,8 @@ def _need(asked: Sequence[Asked], arms: Sequence[Arm]) -> Need:
         return Need(why=_hopeless(open_))
     parts = forecast.enumerated(modelled)
     # Several paired checks have no exact answer, since their dependence is unknown, and enumerating each is slow.
-    if parts == rough or sum(isinstance(part.passing, chances.Paired) for part in parts) > 1:
+    paired = sum(isinstance(part.passing, chances.Paired) for part in parts)
+    if parts == rough or paired > 1 or (paired and (need.n or 0) > MOST_PAIRS):
         return need
     limit = min(part.passing.limit for part in parts)
     exact = len(parts) == 1 and parts[0].share == 1
