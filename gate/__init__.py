@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gate.api import Verdict, compare, history, record, run
+    from gate.api import Verdict, compare, history, plan, record, run
     from gate.errors import GateError
-    from gate.planning import Plan, plan
+    from gate.planning.sizes import Plan
 
 __all__ = ["GateError", "Plan", "Verdict", "compare", "history", "plan", "record", "run"]
-_HOMES = {"GateError": "errors", "Plan": "planning", "plan": "planning"}
+_HOMES = {"GateError": "errors", "Plan": "planning.sizes"}
 
 
 def __getattr__(name: str) -> object:

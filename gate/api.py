@@ -13,6 +13,7 @@ from gate.session import Context
 from gate.spec import ask
 
 if TYPE_CHECKING:
+    from gate.planning.sizes import Plan
     from gate.recorded.trend import Trend
     from gate.recorder import Addition
 
@@ -81,6 +82,18 @@ def history(*, last: int = 200, **options: Any) -> "Trend":
     from gate import recorder
 
     return recorder.trend_of(ask.to_run(_plain(options)), Context(root=Path.cwd()), last)
+
+
+def plan(results: Any = None, **options: Any) -> "Plan":
+    """Size a run, or say what one can decide. Bad usage or input raises `GateError`.
+
+    results: a pilot, as for `compare`. Without one, `p0` or a history describes the suite.
+    options: the flags of `suregate plan`, with underscores.
+    """
+    from gate.planning import sizes
+
+    patterns = [] if results is None else _patterns(results)
+    return sizes.plan(patterns or (), _plain(options), frames=results if patterns is None else None, form="keywords")
 
 
 def _patterns(results: object) -> list[str] | None:

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 from scipy import stats
 
 from benchmarks.calibration.simulation import ALPHA, percent, seeded, table
+from gate import plan
 from gate.stats.distributions import Floats
-from gate.stats.power.chances import Rule as FixedRule
-from gate.stats.power.design import Design
 from gate.stats.sequential.betting import SHARES, WEIGHTS
 from gate.stats.sequential.boundary import boundary
 from gate.stats.sequential.floor import least_counts
@@ -177,13 +176,8 @@ def crossing(wins: np.ndarray, chances: Floats, *, every: int = 1) -> tuple[floa
 def _margin_rows() -> Iterator[list[object]]:
     for paired, rate, margin in MARGINS:
         own = rate / 2 if paired else rate
-        design = Design(
-            p0=0.5 if paired else rate,
-            difference=FixedRule(threshold=-margin, alpha=ALPHA),
-            paired=paired,
-            discordance=rate if paired else None,
-        )
-        fixed = design.required_n(0, 0.8)
+        design = {"p0": 0.5, "discordance": rate} if paired else {"p0": rate}
+        fixed = plan(**design, noninferiority=margin, alpha=ALPHA).required_n
         budget = 323 if (paired, rate, margin) == MARGINS[0] else int(1.15 * fixed)
         side = one_side(ALPHA, budget, -margin, paired)
         equal = pair_chances(own, own, paired=paired)
@@ -197,7 +191,7 @@ def _margin_rows() -> Iterator[list[object]]:
 
 def _floor_rows() -> Iterator[list[object]]:
     for floor, rate in FLOORS:
-        fixed = Design(p0=rate, floor=FixedRule(threshold=floor, alpha=ALPHA)).required_n(0, 0.8)
+        fixed = plan(p0=rate, min_lower_bound=floor, alpha=ALPHA).required_n
         budget = int(1.15 * fixed)
         wins = np.tile(np.append(1, least_counts(ALPHA, budget, floor)[0])[:, None], budget + 1)
         (power, mean), (false, _) = (crossing(wins, pair_chances(each, 0, paired=True)) for each in (rate, floor))

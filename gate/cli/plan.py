@@ -1,52 +1,63 @@
 """`suregate plan`."""
 
-from collections.abc import Iterator
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
-from gate.planning import Plan, plan
+from gate.cli.options import flags
+from gate.errors import GateError
+from gate.planning.inquiry import PLAN, RULE
+from gate.planning.sentences import sentences
+from gate.planning.sizes import Plan, plan
 from gate.reports.escape import plain
-from gate.wording import count, number
+from gate.spec.options import arguments, checked
+from gate.wording import count
+
+FORMATS = click.Choice(["text", "json"], case_sensitive=False)
 
 
-def _choice(*names: str) -> click.Choice[str]:
-    return click.Choice(names, case_sensitive=False)
-
-
-@click.command("plan", context_settings={"show_default": True})
-@click.option("--p0", type=float, required=True, help="The baseline's success rate; with a floor alone, the arm's.")
-@click.option("--mde", type=float, help="The change to detect, added to --p0. Negative for a drop.")
-@click.option("--budget", type=int, help="Items per arm: find the change that they can detect.")
-@click.option("--noninferiority", "--margin", type=float, metavar="M", help="Plan to rule out a drop of M.")
-@click.option("--min-lower-bound", "--floor", type=float, metavar="L", help="Plan to show a rate above L.")
-@click.option("--paired", is_flag=True, help="Both arms run the same items.")
-@click.option("--discordance", type=float, help="The share of pairs on which the arms differ. Implies --paired.")
-@click.option("--arms", type=int, help="The number of arms, the baseline among them.")
-@click.option("--correction", type=_choice("bonferroni", "holm", "none"), default="bonferroni", help="For many arms.")
-@click.option("--power", default=0.8, help="The wanted chance of the right verdict.")
-@click.option("--alpha", default=0.05, help="The two-sided error rate.")
-@click.option("--test", type=_choice("fisher", "barnard", "boschloo"), default="fisher", help="The test that decides.")
+@click.command("plan")
+@click.argument("results", nargs=-1, type=click.Path(readable=False))
+@flags(PLAN)
+@click.option("--floor", metavar="FLOOR", help="The same as --min-lower-bound.")
 @click.option("--hypothesis", default="", help="What is expected, in words, for the stored plan.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Store the plan for `compare --plan`.")
-@click.option("--format", "form", type=_choice("text", "json"), default="text", help="What to print.")
+@click.option("--format", "form", type=FORMATS, default="text", help="What to print.")
 @click.option("--fast", is_flag=True, hidden=True, expose_value=False)
-def command(hypothesis: str, out: Path | None, form: str, **question: Any) -> int:
-    """Say how many items a comparison needs, or what a budget can detect.
+def command(
+    results: tuple[str, ...], floor: str | None, hypothesis: str, out: Path | None, form: str, **given: Any
+) -> int:
+    """Say how many items or repeats a comparison needs, or what a budget can decide.
+
+    Describe the suite with --p0, with pilot RESULTS or with a --history, and give the flags that `compare` will get.
 
     \b
-    Example:
+    Examples:
       suregate plan --p0 0.35 --mde 0.35 --out plan.json
+      suregate plan "eval/*.json" --baseline production
     """
-    found = plan(**question)
-    lines = [*_answer(found), *_method(found)]
+    if floor and given["min_lower_bound"]:
+        raise GateError("--min-lower-bound and --floor say the same thing. Keep one.")
+    if out and (given["history"] or given["history_branch"]):
+        raise GateError("a stored plan is for fresh runs of both arms, not a recorded baseline. Leave out --out.")
+    found = plan(results, given | {"min_lower_bound": floor or given["min_lower_bound"]})
+    lines = list(sentences(found))
     if out:
+        items, repeats = found.size
+        size = count(items, "item") + (f" with {count(repeats, 'repeat')}" if repeats else "")
         lines.append(f"Wrote {out} ({_register(found, hypothesis, out)}). Commit it before the run.")
+        lines.append(f"It holds each arm to {size}, and `compare` to: {_compare_flags(found, out)}")
     as_json = msgspec.json.format(msgspec.json.encode(found), indent=2).decode()
     click.echo(as_json if form == "json" else "\n".join(map(plain, lines)))
     return 0
+
+
+def _compare_flags(found: Plan, out: Path) -> str:
+    rule = checked(PLAN, {name: getattr(found.question, name) for name in RULE})
+    return shlex.join([*arguments(PLAN, rule, []), "--plan", str(out)])
 
 
 def _register(found: Plan, hypothesis: str, out: Path) -> str:
@@ -55,56 +66,16 @@ def _register(found: Plan, hypothesis: str, out: Path) -> str:
 
     if out.is_file() and out.stat().st_size:
         read_json(out, plans.Registration, fix="It is no plan, so it was kept. Choose another --out.")
-    asked = found.question
+    asked, (items, repeats) = found.question, found.size
     registration = plans.Registration(
-        test=asked.test,
-        alpha=asked.alpha,
         baseline_rate=asked.p0,
-        mde=asked.mde,
-        power=asked.power,
-        planned_n=found.required_n or asked.budget,
+        mde=0.0 if asked.mde is None and asked.baseline else asked.mde,
+        power=asked.power if found.budget_power is None else round(found.budget_power, 4),
+        planned_n=items,
+        repeats=repeats,
+        statistic=found.statistic,
         hypothesis=hypothesis,
         arms=found.arms,
-        correction=asked.correction,
-        noninferiority=asked.noninferiority,
-        min_lower_bound=asked.min_lower_bound,
-        paired=asked.paired or asked.discordance is not None,
+        **{name: getattr(asked, name) for name in RULE if name in plans.Registration.__struct_fields__},
     )
     return plans.write(out, registration)
-
-
-def _answer(found: Plan) -> Iterator[str]:
-    asked = found.question
-    wanted = f"{asked.power * 100:g}% power"
-    if found.required_n is None:
-        yield f"With {count(asked.budget or 0, 'item')} per arm and {wanted}:"
-        for verdict, change, way in ("passes", found.detectable_rise, "more"), ("fails", found.detectable_drop, "less"):
-            if change is None:
-                yield f"  no true rate {verdict} that often."
-            else:
-                rate, points = number(asked.p0 + change, "rate"), number(change, "points")
-                yield f"  a true rate of {rate} or {way} {verdict} ({points})."
-        return
-    rates = number(asked.p0 + (asked.mde or 0), "rate")
-    if asked.mde is not None or asked.noninferiority:
-        rates += f" against a baseline of {number(asked.p0, 'rate')}"
-    size = f"{'About ' * (found.power is None)}{count(found.required_n, 'item')} per arm"
-    power = f"power {found.power:.3f}" if found.power else f"{wanted}, by the normal approximation"
-    yield f"{size}, to {found.verdict} {rates} with {power}."
-    if found.normal_power is not None:
-        yield f"The normal approximation says {found.normal_n:,}, where the true power is {found.normal_power:.3f}."
-    if found.budget_power is not None:
-        yield f"At the budget of {asked.budget:,}, the power is {found.budget_power:.3f}."
-
-
-def _method(found: Plan) -> Iterator[str]:
-    asked = found.question
-    parts = [f"two-sided alpha {found.corrected_alpha:.3g}"]
-    if found.corrected_alpha != asked.alpha:
-        parts[0] += f" ({asked.alpha:g} corrected for {found.arms} arms)"
-    if asked.noninferiority:
-        parts.append(f"margin {number(-asked.noninferiority, 'points')}")
-    if asked.min_lower_bound:
-        parts.append(f"floor {number(asked.min_lower_bound, 'rate')}")
-    yield f"Decided by {found.test}: {', '.join(parts)}."
-    yield from found.notes

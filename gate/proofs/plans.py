@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.spec.comparison import Comparison
 from gate.spec.fields import TOLERANCE
+from gate.spec.meaning import ends
 from gate.verdict import Arm, Outcome, Proof
 
 NAME = "plan"
@@ -43,7 +44,19 @@ class Registration(Struct, frozen=True, kw_only=True):
     noninferiority: float | None = None
     min_lower_bound: float | None = None
     paired: bool = False
+    tolerance: float | None = None
+    range: str | None = None
+    lower_is_better: bool | None = None
+    best: bool = False
+    statistic: str = "rate"
+    repeats: int | None = None
+    """Those of a fixed suite, whose `planned_n` is its items."""
     digest: str | None = None
+
+    @property
+    def compares(self) -> bool:
+        """False for a floor alone."""
+        return self.min_lower_bound is None or self.paired or {self.mde, self.noninferiority, self.tolerance} != {None}
 
 
 def write(path: Path, plan: Registration) -> str:
@@ -57,11 +70,14 @@ def write(path: Path, plan: Registration) -> str:
 
 def prove(subject: Subject, judged: Judged) -> Judged:
     assert subject.registered_plan and subject.loaded.gate.compare
-    return judged.proved([verify(subject.registered_plan, subject.loaded.gate.compare, subject.alpha, judged.arms)])
+    options, repeats = subject.loaded.gate.compare, {one.found.attempts for one in judged.asked if one.found}
+    return judged.proved([verify(subject.registered_plan, options, subject.alpha, judged.arms, repeats)])
 
 
-def verify(path: Path, options: Comparison, alpha: float, arms: Sequence[Arm]) -> Proof:
-    """Whether the plan is as it was written, and the comparison as it was planned."""
+def verify(
+    path: Path, options: Comparison, alpha: float, arms: Sequence[Arm], repeats: Collection[int | None] = ()
+) -> Proof:
+    """Whether the plan is as it was written, and the comparison as planned. `repeats` are those of its checks."""
     document = read_json(path, dict[str, Any], fix=FIX)
     if (found := document.get("format", FORMAT)) != FORMAT and isinstance(found, int):
         raise GateError(
@@ -69,11 +85,12 @@ def verify(path: Path, options: Comparison, alpha: float, arms: Sequence[Arm]) -
             "Use the version that wrote it."
         )
     plan = read_json(path, Registration, fix=FIX)
-    ours = document.keys() & {"format", "digest", "arms", "noninferiority", "min_lower_bound"}
+    fields = Registration.__struct_fields__
+    ours = document.keys() & set(fields[fields.index("format") :])
     if plan.commitment_hash != _commitment(msgspec.to_builtins(plan)) or (ours and plan.digest != _digest(document)):
         detail = f"{path.name} does not match its hash, so it was edited. Restore it, or plan a fresh run."
         return Proof(name=NAME, result=Outcome.NOT_COMPARABLE, detail=detail)
-    if departures := "; ".join([*_other_rules(plan, options, alpha), *_other_sample(plan, arms)]):
+    if departures := "; ".join([*_other_rules(plan, options, alpha), *_other_sample(plan, arms, repeats)]):
         detail = f"This is not the comparison that {path.name} planned: {departures}. Keep to it, or plan a fresh run."
         return Proof(name=NAME, result=Outcome.NOT_COMPARABLE, detail=detail)
     detail = f"The test, alpha and n = {plan.planned_n:,} are as planned ({plan.digest or plan.commitment_hash})."
@@ -85,33 +102,42 @@ def _other_rules(plan: Registration, options: Comparison, alpha: float) -> Itera
         "--test": (plan.test, options.test),
         "--alpha": (plan.alpha, alpha),
         "the alternative": (plan.alternative, "two-sided"),
-        "--paired": (plan.paired, options.paired or options.assume_aligned),
+        "--paired": (plan.paired and not plan.repeats, (options.paired or options.assume_aligned) and not plan.repeats),
         "--common-items": (False, options.common_items),
-        "--fixed-suite": (False, options.fixed_suite),
-        "--best": (False, options.best),
+        "--fixed-suite": (bool(plan.repeats), options.fixed_suite),
+        "--best": (plan.best, options.best),
     }
     if plan.format:
         settings["--noninferiority"] = plan.noninferiority, options.noninferiority
-        compares = plan.min_lower_bound is None or plan.mde is not None or plan.noninferiority is not None
-        if compares and options.baseline is None:
+        if plan.compares and options.baseline is None:
             yield "there is no --baseline, where the plan compares with one"
     if plan.min_lower_bound is not None:
         settings["--min-lower-bound"] = plan.min_lower_bound, options.min_lower_bound
     if (plan.arms or 0) > 2:
         settings["--correction"] = plan.correction, options.correction
-    if (options.tolerance or 0) > TOLERANCE:
-        settings["--tolerance"] = TOLERANCE, options.tolerance
+    if plan.range is not None or plan.statistic != "rate":
+        settings["--range"] = plan.range, plan.range if ends(plan.range) == ends(options.range) else options.range
+        settings["--statistic"] = None, options.statistic if options.statistic != "mean" else None
+    if plan.lower_is_better is not None:
+        settings["--lower-is-better"] = plan.lower_is_better, options.lower_is_better
+    tolerances = [TOLERANCE if one is None else one for one in (plan.tolerance, options.tolerance)]
+    if plan.statistic != "rate":
+        settings["--tolerance"] = plan.tolerance, options.tolerance
+    elif tolerances[1] > tolerances[0]:
+        settings["--tolerance"] = tolerances[0], tolerances[1]
     for name, (planned, used) in settings.items():
         if planned != used:
             yield f"{name} is {_spelled(used)}, where the plan has {_spelled(planned)}"
 
 
-def _other_sample(plan: Registration, arms: Sequence[Arm]) -> Iterator[str]:
+def _other_sample(plan: Registration, arms: Sequence[Arm], repeats: Collection[int | None]) -> Iterator[str]:
     if plan.arms is not None and plan.arms != len(arms):
         yield f"the number of arms is {len(arms)}, where the plan has {plan.arms}"
     if others := [f"{arm.n:,} for {arm.name}" for arm in arms if arm.n != plan.planned_n]:
         yield f"n is {listing(others)}, where the plan has {_spelled(plan.planned_n)} per arm"
-    if any(arm.successes is None for arm in arms):
+    if plan.repeats and (made := sorted(set(filter(None, repeats)) - {plan.repeats})):
+        yield f"each item has {made[0]:,} repeats, where the plan has {plan.repeats:,}"
+    if plan.statistic == "rate" and not plan.repeats and any(arm.successes is None for arm in arms):
         yield "the metric is not one success or failure for each item, as the planned test needs"
 
 

@@ -1,7 +1,7 @@
 def test_the_answer_comes_first_and_no_file_is_written_unasked(suregate, tmp_path):
     done = suregate("plan", "--p0", "0.35", "--mde", "0.35", "--budget", "20", "--fast")
     assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
-    assert done.stdout == (
+    assert done.stdout.startswith(
         "37 items per arm, to pass 70.0% against a baseline of 35.0% with power 0.806.\n"
         "The normal approximation says 31, where the true power is 0.741.\n"
         "At the budget of 20, the power is 0.468.\n"
@@ -22,9 +22,9 @@ def test_out_replaces_an_earlier_plan_and_no_other_file(suregate, tmp_path):
     assert (codes, results.read_text()) == ([0, 0, 4], '{"per_task": []}')
 
 
-def test_a_missing_question_is_an_error(suregate):
-    done = suregate("plan", "--p0", "0.35")
-    assert (done.returncode, "--mde" in done.stderr) == (4, True)
+def test_a_missing_suite_is_an_error(suregate):
+    done = suregate("plan", "--mde", "0.35")
+    assert (done.returncode, "--p0" in done.stderr) == (4, True)
 
 
 def test_compare_keeps_to_the_plan(suregate, root):

@@ -1,9 +1,12 @@
 import json
+import shlex
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import gate
+from gate.cli.compare import command as compare
 from gate.cli.plan import command
 from gate.errors import GateError
 from gate.proofs.plans import verify
@@ -136,3 +139,62 @@ def test_arms_with_equal_seeds_get_the_planned_test(path, flags, method):
     (results := path.with_name("results.csv")).write_text("\n".join(["arm,seed,success", *rows]))
     verdict = gate.compare(results, baseline="old", plan=path, paired=bool(flags))
     assert verdict.checks[0].method.startswith(method) and verdict.proofs[0].result == "pass"
+
+
+def run_of(path, stored, repeats=None):
+    """Results of the stored size, with ids."""
+    random, steps = np.random.default_rng(0), 2 if stored["statistic"] == "rate" else 5
+    rows = [
+        f"arm{arm},q{item},{random.integers(steps) / (steps - 1)}"
+        for arm in range(stored["arms"])
+        for item in range(stored["planned_n"])
+        for _ in range(repeats or stored["repeats"] or 1)
+    ]
+    (results := path.with_name("results.csv")).write_text("\n".join(["arm,item,score", *rows]))
+    return results
+
+
+@pytest.mark.parametrize(
+    ("flags", "size"),
+    [
+        ("--mde 0.075 --budget 680", (680, None)),
+        ("--mde 0.3 --budget 20 --discordance 0.4", (20, None)),
+        ("--mde 0.3 --tolerance 0.2 --budget 30", (30, None)),
+        ("--margin 0.2 --arms 3 --best --budget 40 --alpha 0.1", (40, None)),
+        ("--margin 0.2 --arms 3 --correction holm --floor 0.1 --paired --budget 40", (40, None)),
+        ("--fixed-suite --items 20 --discordance 0", (20, 4)),
+        ("--fixed-suite --items 20 --mde 0.2 --repeats 7", (20, 7)),
+        ("--sd 0.3 --range 0..1 --tolerance 0.1 --paired --budget 50", (50, None)),
+        ("--mde -0.2 --lower-is-better --budget 50", (50, None)),
+    ],
+)
+def test_the_run_that_a_plan_describes_keeps_to_it(path, flags, size):
+    said = CliRunner().invoke(command, ["--p0=0.35", "--out", str(path), *flags.split()]).output
+    stored = json.loads(path.read_text())
+    assert (stored["planned_n"], stored["repeats"]) == size
+    told = shlex.split(said.rpartition("`compare` to: ")[2])
+    done = CliRunner().invoke(compare, [str(run_of(path, stored)), "--baseline=arm0", "--format=json", *told])
+    proofs = {proof["name"]: proof["result"] for proof in json.loads(done.output)["proofs"]}
+    assert proofs["plan"] == "pass", done.output
+
+
+def test_a_budget_is_stored_with_its_own_power(path):
+    assert register(path, "--mde=0.35", "--budget=20")["power"] == pytest.approx(0.468, abs=1e-3)
+
+
+def test_a_fixed_suite_cannot_be_topped_up(path):
+    stored = register(path, "--fixed-suite", "--items=20", "--repeats=4")
+    verdict = gate.compare(run_of(path, stored, repeats=6), baseline="arm0", fixed_suite=True, plan=path)
+    assert verdict.verdict == "not-comparable" and "6 repeats, where the plan has 4" in verdict.reason
+
+
+@pytest.mark.parametrize("change", [{"range": "0..10"}, {"range": None}, {"tolerance": 0.2}, {"statistic": "median"}])
+def test_a_plan_for_scores_fixes_what_its_tolerance_means(path, change):
+    register(path, "--sd=0.2", "--range=0..1", "--budget=183")
+    assert check(path, successes=None, range="0..1.0").result == "pass"
+    assert check(path, successes=None, **{"range": "0..1"} | change).result == "not-comparable"
+
+
+def test_a_planned_tolerance_cannot_be_widened(path):
+    register(path, "--mde=0.15", "--tolerance=0")
+    assert [check(path, tolerance=given).result for given in (0, None)] == ["pass", "not-comparable"]

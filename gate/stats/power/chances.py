@@ -38,6 +38,9 @@ class Model(Protocol):
 
     def chance(self, n: int) -> Chance: ...
 
+    def leaning(self, level: float) -> "Model":
+        """The model in which a difference that leans to harm at this two-sided level counts as failing."""
+
 
 class Rule(Struct, frozen=True, kw_only=True):
     """Pass when the interval is above `threshold`, or above threshold - `tolerance`; fail when it is below."""
@@ -48,6 +51,15 @@ class Rule(Struct, frozen=True, kw_only=True):
     size: float = 1.0
     """What the tolerance is a share of."""
     test: str = "fisher"
+    leans: float = 0.0
+    """If given, an estimate past the tolerance fails as soon as the test rejects at this level."""
+
+    def failing(self, at: Callable[[float], Counts], even: Counts, n: int) -> Counts:
+        """The greatest counts that fail, from those that the test rejects `at` a level and those of no difference."""
+        if not self.leans:
+            return at(self.alpha)
+        past = even - math.floor(n * self.tolerance + 1e-9) - 1
+        return np.asarray(np.maximum(at(self.alpha), np.minimum(at(self.leans), past)))
 
     def passing(self, n: int) -> float:
         """The value that an interval from n items must rule out."""
@@ -93,8 +105,10 @@ class Independent(Struct, frozen=True, kw_only=True):
 
         @cache
         def difference(rule: Rule) -> tuple[Counts, Counts]:
-            failing = n - _least(n - reference[::-1], n, -rule.threshold, rule)[::-1]
-            return _least(reference, n, rule.passing(n), rule), failing
+            def rejected(alpha: float) -> Counts:
+                return n - _least(n - reference[::-1], n, -rule.threshold, replace(rule, alpha=alpha))[::-1]
+
+            return _least(reference, n, rule.passing(n), rule), rule.failing(rejected, reference, n)
 
         passes, survives = np.ones((2, reference.size)), np.ones((2, reference.size))
         for candidate in self.candidates:
@@ -106,6 +120,12 @@ class Independent(Struct, frozen=True, kw_only=True):
             tails = table[np.clip(first - counts[0], 0, counts.size)]
             passes, survives = passes * tails[:2], survives * tails[2:]
         return _summed(passes @ weights, survives @ weights)
+
+    def leaning(self, level: float) -> "Independent":
+        def lean(one: Candidate) -> Candidate:
+            return replace(one, differences=tuple(replace(rule, leans=level) for rule in one.differences))
+
+        return replace(self, candidates=tuple(map(lean, self.candidates)))
 
 
 class Paired(Struct, frozen=True, kw_only=True):
@@ -125,17 +145,22 @@ class Paired(Struct, frozen=True, kw_only=True):
         share = min(1.0, self.better / (1 - self.worse)) if self.worse < 1 else 0.0
         passing = least_better(worse, n, self.rule.passing(n), self.rule.alpha)
 
-        # The test is symmetric, so the same boundary says how many worse pairs fail each count of better ones.
         better = likely_counts(n, self.better, self.better, reach=SUMMED_SDS)
-        needed = least_better(better, n, -self.rule.threshold, self.rule.alpha)
-        fails = (needed <= worse[:, None]) | (better > rest[:, None])
-        failing = better[0] - 1 + np.where(fails.all(axis=1), better.size, fails.argmin(axis=1))
-        failing = np.where(failing < better[0], -1, np.minimum(failing, rest))
 
-        first = _both_edges(passing, failing)
+        def rejected(alpha: float) -> Counts:
+            """The test is symmetric, so the same boundary says how many worse pairs fail each count of better ones."""
+            needed = least_better(better, n, -self.rule.threshold, alpha)
+            fails = (needed <= worse[:, None]) | (better > rest[:, None])
+            failing = better[0] - 1 + np.where(fails.all(axis=1), better.size, fails.argmin(axis=1))
+            return np.where(failing < better[0], -1, np.minimum(failing, rest))
+
+        first = _both_edges(passing, self.rule.failing(rejected, worse, n))
         inside = np.clip(first, 0, rest + 1)
         tails = Beta(inside, rest - inside + 1).cdf(np.full(first.shape, share)) * (inside <= rest)
         return _summed(tails[:2] @ weights, tails[2:] @ weights)
+
+    def leaning(self, level: float) -> "Paired":
+        return replace(self, rule=replace(self.rule, leans=level))
 
 
 class Scaled(Struct, frozen=True, kw_only=True):
@@ -155,17 +180,23 @@ class Scaled(Struct, frozen=True, kw_only=True):
     def chance(self, n: int) -> Chance:
         shrink = math.sqrt(self.n / n)
 
-        def beyond(gap: float, error: float) -> float:
+        def beyond(gap: float, error: float, alpha: float = self.rule.alpha) -> float:
             if math.isinf(error):
                 return 0.0
             spread = error if self.spread is None else self.spread
-            margin = critical_z(self.rule.alpha) * (spread * shrink + (error - spread) * shrink**1.5)
+            margin = critical_z(alpha) * (spread * shrink + (error - spread) * shrink**1.5)
             return NORMAL.cdf((gap - margin) / max(spread * shrink, 1e-300))
 
         fails = beyond(self.rule.threshold - self.value, self.errors[1])
         clears = beyond(self.value - self.rule.passing(n), self.errors[0])
+        if self.rule.leans:
+            past = beyond(self.rule.threshold - self.rule.tolerance - self.value, self.errors[1], 1.0)
+            fails = max(fails, min(past, beyond(self.rule.threshold - self.value, self.errors[1], self.rule.leans)))
         passes = max(0.0, clears - fails)
         return Chance(passes, fails, passes, fails)
+
+    def leaning(self, level: float) -> "Scaled":
+        return replace(self, rule=replace(self.rule, leans=level))
 
 
 def joined(arms: Sequence[object], models: Sequence[Model | None]) -> Independent | None:

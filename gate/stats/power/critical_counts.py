@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,7 +25,12 @@ def least_ahead(reference: Counts, n: int, null: float, alpha: float) -> Counts:
 
     This is the test of `RateDifference`, with one set of quadrature nodes shared by the whole table.
     """
-    first, last = int(reference[0]), int(reference[-1])
+    return _ahead(int(reference[0]), int(reference[-1]), n, null, alpha)
+
+
+@lru_cache(maxsize=16)
+def _ahead(first: int, last: int, n: int, null: float, alpha: float) -> Counts:
+    reference = np.arange(first, last + 1)
     ends = Beta([first + 1, last + 1], [n - first, n - last])
     start, stop = max(float(ends.low[0]), -null), min(float(ends.high[1]), 1 - null)
     if start > stop:
@@ -48,6 +54,19 @@ def least_ahead(reference: Counts, n: int, null: float, alpha: float) -> Counts:
 
 def least_better(worse: Counts, n: int, null: float, alpha: float) -> Counts:
     """For each count of worse pairs, the least count of better ones whose interval lies above `null`."""
+    known = _known_better(n, null, alpha)
+    new = np.array([count for count in worse.tolist() if count not in known], dtype=np.int64)
+    known.update(zip(new.tolist(), _better(new, n, null, alpha).tolist(), strict=True))
+    return np.array([known[count] for count in worse.tolist()])
+
+
+@lru_cache(maxsize=16)
+def _known_better(n: int, null: float, alpha: float) -> dict[int, int]:
+    """A search for a change asks about one boundary many times."""
+    return {}
+
+
+def _better(worse: Counts, n: int, null: float, alpha: float) -> Counts:
     z = critical_z(alpha)
     even = worse + n * null + 1
     guess = even + z * z / 4 + z * np.sqrt(np.maximum(worse + even - n * null**2, worse) + z * z / 4)
