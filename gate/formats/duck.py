@@ -33,6 +33,8 @@ def connect(path: str, shown: str) -> Iterator[duckdb.DuckDBPyConnection]:
             database.execute("SET allowed_paths = [getvariable('path')]")
             database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
             yield database
+        except duckdb.OutOfMemoryException as error:
+            raise MemoryError from error
         except duckdb.Error as error:
             problem = str(error).splitlines()[0].replace(path, shown)[:200]
             raise Unreadable(f"{shown}: {problem}. Write the file again.") from error
