@@ -135,9 +135,12 @@ class ResultFile:
         else:
             values = json_text.lines(self.lines(), self.shown)
         for number, value in enumerate(values, 1):
-            if not isinstance(value, dict):
-                raise self.error(f"record {number} is not a JSON object. Write one object for each item.")
-            yield value
+            yield self.as_record(value, number)
+
+    def as_record(self, value: Any, number: int) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise self.error(f"record {number} is not a JSON object. Write one object for each item.")
+        return value
 
 
 class _Unpacked(io.RawIOBase):

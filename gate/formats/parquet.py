@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 
 from gate import limits
 from gate.formats import duck
@@ -15,6 +16,8 @@ from gate.items.labels import Numbered
 
 _PARQUET = "read_parquet(getvariable('path'), hive_partitioning = false)"
 _NUMERIC = ("boolean", "tinyint", "smallint", "integer", "bigint", "float", "double")
+LONGEST_LIST = 2_048
+"""DuckDB goes through a list again for every 2,048 rows that look up a name in it."""
 
 
 def grid(file: ResultFile) -> Grid:
@@ -69,6 +72,9 @@ def write(path: Path, header: list[str], texts: list[Labels], numbers: list[Scor
             if isinstance(column.names, Numbered):
                 arrays[f"n{index}"] = column.names.numbers[column.codes]
                 cells[index] = f"if(c{index} < 0, NULL, n{index})"
+            elif len(column.names) > LONGEST_LIST:
+                arrays[f"c{index}"] = np.array([*column.names, None], object)[column.codes]
+                cells[index] = f"c{index}::VARCHAR"
             else:
                 duck.set_names(database, f"n{index}", column.names)
                 cells[index] = f"getvariable('n{index}')[nullif(c{index}::BIGINT + 1, 0)]"

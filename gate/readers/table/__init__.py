@@ -44,7 +44,10 @@ def read(file: ResultFile, request: Request) -> Part:
             "no per-item results were recognised in it, since no key has a listed name. If each of its records is"
             " one item, name the key to judge with --metric."
         )
-    return interpret(grid_of(file), request, alone=file.alone)
+    try:
+        return interpret(grid_of(file), request, alone=file.alone)
+    except records.LateColumns as late:
+        return interpret(late.grid, request, alone=file.alone)
 
 
 def grid_of(file: ResultFile) -> Grid:

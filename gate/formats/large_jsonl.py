@@ -1,0 +1,174 @@
+"""Large files of JSON lines, decoded into the shape of their first records.
+
+A line of any other shape, or one that only the standard parser takes, is read as in a small file. DuckDB would be no
+faster at this, and it takes trailing commas, `inf` and a bare `null`, which a small file is refused for.
+"""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, repeat
+from operator import attrgetter
+from types import NoneType
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gate import limits
+from gate.formats import json_text
+from gate.formats.file import ResultFile
+from gate.formats.grid import Column
+from gate.items import Labels, Scores, labels
+
+CHUNK = 2**17
+FEWEST_NUMBERED = 100
+"""Fewer whole numbers than this may name arms or tasks, which keep the order of the file."""
+_CELL: Any = str | int | float | bool | list[Any] | None
+_VERDICTS = {True: "true", False: "false"}
+_UNNAMEABLE = re.compile('["\\\\\0-\x1f\ud800-\udfff]')
+"""What msgspec takes in no field's name."""
+
+
+class Shape:
+    """A record type with the keys of some rows. `routes` gives the attributes that lead to each column's cell."""
+
+    def __init__(self, rows: Sequence[dict[str, Any]], depth: int) -> None:
+        self.routes: dict[str, tuple[str, ...]] = {}
+        self.parents: set[tuple[str, ...]] = set()
+        self.record = self._record(rows, depth, "", ())
+
+    def _record(self, rows: Sequence[dict[str, Any]], depth: int, prefix: str, route: tuple[str, ...]) -> Any:
+        fields: list[tuple[str, Any, None]] = []
+        names = {}
+        for key in dict.fromkeys(key for row in rows for key in row if not _UNNAMEABLE.search(key)):
+            field, kinds = f"f{len(fields)}", []
+            values = [row[key] for row in rows if key in row]
+            objects = [value for value in values if depth and isinstance(value, dict)]
+            if objects:
+                self.parents.add((*route, field))
+                kinds.append(self._record(objects, depth - 1, f"{prefix}{key}.", (*route, field)))
+            if len(objects) < len(values) and prefix + key not in self.routes:
+                self.routes[prefix + key] = (*route, field)
+                kinds.append(_CELL if depth else Any)
+            if kinds:
+                fields.append((field, kinds[0] | kinds[-1], None))
+                names[field] = key
+        return msgspec.defstruct("Record", fields, rename=names, forbid_unknown_fields=True, gc=False)
+
+    def cells(self, records: list[Any], name: str) -> list[Any]:
+        if name not in self.routes:
+            return [None] * len(records)
+        first, *inner = self.routes[name]
+        cells = list(map(attrgetter(first), records))
+        for field in inner:
+            cells = list(map(getattr, cells, repeat(field), repeat(None)))
+        if self.routes[name] in self.parents:
+            return [None if isinstance(cell, msgspec.Struct) else cell for cell in cells]
+        return cells
+
+
+class _NotNumbers(Exception):
+    """A column of scores has text in it."""
+
+
+class _Numbers:
+    def __init__(self) -> None:
+        self.batches: list[Scores] = []
+
+    def add(self, cells: list[Any]) -> None:
+        if not set(map(type, cells)) <= {bool, int, float, NoneType}:
+            raise _NotNumbers
+        try:
+            self.batches.append(np.fromiter(cells, np.float64, len(cells)))
+        except OverflowError:
+            raise _NotNumbers from None
+        if np.isinf(self.batches[-1]).any():
+            raise _NotNumbers
+
+    def column(self) -> Scores:
+        return np.concatenate(self.batches)
+
+
+class _Names:
+    """Text and whole numbers are coded as they are, and spelled once each at the end."""
+
+    def __init__(self) -> None:
+        self.codes: dict[Any, int] = defaultdict(count().__next__, {None: -1, "": -1})
+        self.batches: list[labels.Codes] = []
+        self.kinds: set[type] = set()
+
+    def add(self, cells: list[Any]) -> None:
+        kinds = set(map(type, cells)) - {NoneType}
+        if bool in kinds and kinds <= {bool, str}:
+            cells, kinds = list(map(_VERDICTS.get, cells, cells)), {str}
+        elif not kinds <= {int, str}:
+            cells, kinds = list(map(labels.text, cells)), {str}
+        self.kinds |= kinds
+        self.batches.append(np.fromiter(map(self.codes.__getitem__, cells), np.int32, len(cells)))
+
+    def column(self) -> Labels:
+        codes, values = np.concatenate(self.batches), list(self.codes)[2:]
+        if int not in self.kinds:
+            return Labels(codes, values)
+        if str not in self.kinds and len(values) > FEWEST_NUMBERED and min(values) >= 0 and max(values) < 2**63:
+            spelled = labels.numbered(np.array(values, np.int64))
+        else:
+            spelled = labels.encode(values)
+        return Labels(labels.recode(codes, spelled.codes), spelled.names)
+
+
+def fetch(
+    file: ResultFile, shape: Shape, flatten: Callable[[Any], dict[str, Any]], texts: list[str], numbers: list[str]
+) -> dict[str, Column]:
+    """`flatten` gives the cells of a record that is not of this shape."""
+    columns: dict[str, _Names | _Numbers] = {name: _Numbers() for name in numbers}
+    columns |= {name: _Names() for name in texts}
+    for records, odd in _batches(file, shape):
+        rows = {at: flatten(record) for at, record in odd.items()}
+        for name, column in columns.items():
+            cells = shape.cells(records, name)
+            for at, row in rows.items():
+                cell = row.get(name)
+                cells[at] = labels.text(cell) if isinstance(cell, str) else cell
+            try:
+                column.add(cells)
+            except _NotNumbers:
+                return fetch(file, shape, flatten, [*texts, name], numbers)
+    return {name: column.column() for name, column in columns.items()}
+
+
+def _batches(file: ResultFile, shape: Shape) -> Iterator[tuple[list[Any], dict[int, Any]]]:
+    """Some records, with a blank in the place of each odd one; and the odd ones by their place."""
+    decode, blank = msgspec.json.Decoder(shape.record).decode, shape.record()
+    done = empty_lines = 0
+    for chunk in _chunks(file):
+        records: list[Any] = []
+        odd = {}
+        lines = io.BytesIO(chunk).readlines()
+        remaining, skipped = iter(lines), 0
+        while len(records) + skipped < len(lines):
+            try:
+                records.extend(map(decode, remaining))
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                line, number = lines[len(records) + skipped], done + len(records) + 1
+                if line.isspace():
+                    skipped += 1
+                    continue
+                value = json_text.parse(line, f"{file.shown}, line {number + empty_lines + skipped}")
+                odd[len(records)] = file.as_record(value, number)
+                records.append(blank)
+        done, empty_lines = done + len(records), empty_lines + skipped
+        limits.check(done, limits.ROWS, "rows", file.shown)
+        yield records, odd
+
+
+def _chunks(file: ResultFile) -> Iterator[bytes]:
+    """Whole lines, few enough for their records to stay in the processor's cache."""
+    with file.open() as stream:
+        while chunk := stream.read(CHUNK):
+            chunk += stream.readline(limits.VALUE_BYTES + 1)
+            last = len(chunk) - chunk.rfind(b"\n", 0, -1) - 1
+            limits.check(last, limits.VALUE_BYTES, "bytes in a line", file.shown)
+            yield chunk
