@@ -4,10 +4,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
+import numpy as np
 from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import GateError, NotComparable
+from gate.items import PROCESS
+from gate.items.units import Units
 from gate.judge.forecast import Asked
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.comparison import Comparison
@@ -15,6 +18,8 @@ from gate.spec.gate import Check
 from gate.stats.estimator import Estimator
 from gate.stats.multiplicity import corrected, letters
 from gate.verdict import Arm, Role
+
+MANY_ARMS = 10
 
 
 def ranked(
@@ -37,11 +42,15 @@ def ranked(
             raise NotComparable("the arms ran different items")
         return evidence.estimate(check, units, matched).estimator
 
+    pairs = list(combinations(range(len(order)), 2))
     try:
-        p = {pair: difference(*(order[at] for at in pair)).p_value(0) for pair in combinations(range(len(order)), 2)}
+        tallies = _tallies([checks[arm.name] for arm in order], evidence) or pairs
+        examples = dict(zip(tallies, pairs, strict=True))
+        tested = {tally: difference(order[one], order[other]).p_value(0) for tally, (one, other) in examples.items()}
     except (NotComparable, GateError):
         return tuple(arms)
-    known = {pair: 1.0 if value is None else value for pair, value in p.items()}
+    p = map(tested.__getitem__, tallies)
+    known = {pair: 1.0 if value is None else value for pair, value in zip(pairs, p, strict=True)}
     level = corrected(list(known.values()), alpha, options.correction)
     groups = letters(len(order), {pair for pair, value in known.items() if value < level})
     baseline = next((arm for arm in arms if arm.name == options.baseline), None)
@@ -53,6 +62,38 @@ def ranked(
         replace(arm, group=group if len(order) > 1 else None, beats_baseline=posterior(arm))
         for arm, group in zip(order, groups, strict=True)
     )
+
+
+def _tallies(checks: Sequence[Check], evidence: ItemEvidence) -> list[tuple[int, int]] | None:
+    """For each pair of arms, the items that only the first won and that only the second did.
+
+    Where every arm has one success or failure on each of the same items, a pair's test depends on nothing else, and
+    most pairs of many arms share their tally with another. In any other design this is None.
+    """
+    first, *others = checks
+    designs = {(check.statistic, check.pairing, check.cluster, check.run_noise) for check in checks}
+    if len(checks) < MANY_ARMS or designs != {("rate", first.pairing, None, None)}:
+        return None
+    arms: list[Units] = []
+    for check in others:
+        (own, other), matched = evidence.items(replace(check, minus=first.arm))
+        if not (matched and matched.paired) or matched.added is not None or matched.left_out is not None:
+            return None
+        arms += [own] if arms else [other, own]
+    if PROCESS in evidence.table.items.labels or not all(_scored_on(arms[0], units) for units in arms):
+        return None
+    won = np.array([units.values for units in arms])
+    if not ((won == 0) | (won == 1)).all():
+        return None
+    only = (won @ (1 - won).T).astype(np.int64)
+    above = np.triu_indices(len(checks), 1)
+    return list(zip(only[above].tolist(), only.T[above].tolist(), strict=True))
+
+
+def _scored_on(first: Units, units: Units) -> bool:
+    """Whether an arm has a score for each of the first arm's items, in the same order."""
+    columns = (first.keys, units.keys), (first.content, units.content)
+    return not units.unscored and all(np.array_equal(np.asarray(one), np.asarray(other)) for one, other in columns)
 
 
 def other_opinions(asked: Sequence[Asked]) -> Iterator[str]:
