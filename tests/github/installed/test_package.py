@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import sysconfig
@@ -56,6 +57,15 @@ def test_the_lock_pins_every_dependency_by_hash(root):
         wanted = Requirement(line)
         versions = [version for name, version in pins if name == wanted.name.lower()]
         assert versions and all(version in wanted.specifier for version in versions), f"run scripts/lock for {line}"
+
+
+def test_the_installer_takes_every_pin_once(root, tmp_path):
+    environment = runpy.run_path(str(root / "composite/environment.py"))
+    text = (root / "requirements.txt").read_text()
+    (tmp_path / f"{environment['MODULE']}.txt").write_text(text, newline="\r\n")
+    pins = environment["Installer"](sys.executable, str(tmp_path)).pins()
+    assert "".join(lines for _, lines in pins) == re.sub(r"(?m)^#.*\n", "", text)
+    assert {name for names in environment["ON_FIRST_IMPORT"].values() for name in names} <= dict(pins).keys()
 
 
 def test_a_failed_install_of_the_composite_action_is_an_error_verdict(project, tmp_path):
