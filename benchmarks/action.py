@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import duckdb
+
 from benchmarks.compare import episodes
 from benchmarks.harness import PEER, ROOT, SUREGATE, Case, verdikt
 
@@ -28,21 +30,33 @@ def cases(work: Path) -> Iterator[Case]:
         env=INPUTS | files,
     )
     install = 'export RUNNER_TEMP=$(mktemp -d "$WORK/XXXXXX") && bash "$ROOT/composite/install"'
+    step = f'{install} && "$RUNNER_TEMP"/*/bin/python -I -m gate action'
+    cold = INPUTS | files | {"ROOT": str(ROOT), "WORK": str(work), "PYTHON": sys.executable, "PIP_NO_CACHE_DIR": "1"}
     their_install = (
         f'venv=$(mktemp -d "$WORK/XXXXXX") && "$PYTHON" -m venv "$venv" && "$venv/bin/pip" install -q {PEER}'
     )
     yield Case(
         name="composite form: a cold install and the step",
-        ours=["bash", "-c", f'{install} && "$RUNNER_TEMP"/*/bin/python -I -m gate action'],
+        ours=["bash", "-c", step],
         theirs=["bash", "-c", f'{their_install} && "$venv/bin/verdikt" {gate}'],
         rival="verdikt-eval, installed by pip",
+        speedup=10,
         exits=(0,),
         repeats=3,
-        env=INPUTS | files | {"ROOT": str(ROOT), "WORK": str(work), "PYTHON": sys.executable, "PIP_NO_CACHE_DIR": "1"},
+        env=cold,
+    )
+    duckdb.sql("SELECT if(i < 20, 'base', 'new') AS arm, i % 3 > 0 AS success FROM range(40) t(i)").write_parquet(
+        str(work / "rows.parquet")
+    )
+    yield Case(
+        name="the same on a Parquet file, for which the step installs DuckDB",
+        ours=["bash", "-c", step],
+        exits=(0,),
+        env=cold | {"INPUT_RESULTS": "rows.parquet"},
     )
     if _has_engine():
         build = [ENGINE, "build", "--no-cache", "--network=host", f"--tag={IMAGE}", ROOT]
-        yield Case(name="container form: a cold build", ours=build, exits=(0,), repeats=3)
+        yield Case(name="container form: a cold build", ours=build, exits=(0,), seconds=7)
         mounted = [f"--volume={work}:/github/workspace:ro", "--workdir=/github/workspace", "--network=none"]
         run = [ENGINE, "run", "--rm", *mounted, *(f"--env={name}" for name in INPUTS), IMAGE]
         yield Case(name="container form: the step", ours=run, exits=(0,), env=INPUTS)

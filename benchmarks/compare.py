@@ -35,6 +35,14 @@ def suite(path: Path, *, arms: int, tasks: int, n: int, ids: bool) -> str:
     return path.name
 
 
+def changed(path: Path, *, n: int, better: int, worse: int) -> str:
+    """Two arms on the same items, which differ on `better + worse` of them."""
+    pairs = [(0, 1)] * better + [(1, 0)] * worse + [(int(item % 4 > 0),) * 2 for item in range(n - better - worse)]
+    rows = (f"{arm},{item},{pair[at]}\n" for at, arm in enumerate(("base", "new")) for item, pair in enumerate(pairs))
+    path.write_text("arm,item,success\n" + "".join(rows))
+    return path.name
+
+
 def cases(work: Path) -> Iterator[Case]:
     def beside(name: str, glob: str, speedup: float | None, repeats: int = 5) -> Case:
         arguments = ["compare", glob, "--baseline", "base"]
@@ -46,7 +54,7 @@ def cases(work: Path) -> Iterator[Case]:
         return Case(name=name, ours=[SUREGATE, "compare", glob, "--baseline", "base"], megabytes=megabytes, repeats=3)
 
     four = episodes(work / "four", {"base": 131, "a": 48, "b": 2, "c": 0}, 200)
-    yield beside("four arms of 200", four, 4)
+    yield beside("four arms of 200", four, 8)
     yield beside("an undecided pair, n = 20", episodes(work / "twenty", {"base": 7, "new": 14}, 20), 10)
     yield beside("an undecided pair, n = 150", episodes(work / "some", {"base": 128, "new": 115}, 150), None, 3)
     yield beside("an undecided pair, n = 1,000", episodes(work / "thousand", {"base": 500, "new": 470}, 1000), 12, 3)
@@ -55,6 +63,25 @@ def cases(work: Path) -> Iterator[Case]:
     yield alone(
         "100 arms of 200", episodes(work / "arms", {"base": 120} | {f"a{i}": 100 + i // 2 for i in range(99)}, 200)
     )
+    many, few = (suite(work / f"{arms}.csv", arms=arms, tasks=1, n=1000, ids=True) for arms in (300, 30))
+    yield Case(
+        name="300 paired arms of 1,000",
+        ours=[SUREGATE, "compare", many, "--baseline", "base"],
+        theirs=[SUREGATE, "compare", few, "--baseline", "base"],
+        rival="30 such arms",
+        speedup=1 / 10,
+    )
+    decided = changed(work / "decided.csv", n=100, better=22, worse=3)
+    for better, worse in (9, 11), (4, 7), (12, 10):
+        undecided = changed(work / "undecided.csv", n=100, better=better, worse=worse)
+        yield Case(
+            name=f"an undecided paired run of 100: {better} items better, {worse} worse",
+            ours=[SUREGATE, "compare", undecided, "--baseline", "base"],
+            exits=(2,),
+            theirs=[SUREGATE, "compare", decided, "--baseline", "base"],
+            rival="a decided one",
+            speedup=1 / 2,
+        )
     yield alone("5,000 tasks of 20, unpaired", suite(work / "tasks.csv", arms=2, tasks=5000, n=20, ids=False))
     yield alone("5,000 tasks of 20, paired", suite(work / "pairs.csv", arms=2, tasks=5000, n=20, ids=True))
     yield alone("50 arms on 5,000 tasks of 10", suite(work / "all.csv", arms=50, tasks=5000, n=10, ids=False))

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PEER = "verdikt-eval==0.3.1"
 PEER_ENVIRONMENT = Path(os.environ.get("SUREGATE_PEER_VENV", ROOT / "build" / "peer"))
 SUREGATE = str(Path(sys.executable).with_name("suregate"))
+ENOUGH_SECONDS = 3
+"""A command is not run again once its runs have taken this long."""
 
 Command = Sequence[str | Path]
 
@@ -29,9 +31,13 @@ class Case:
     rival: str = "verdikt-eval"
     speedup: float | None = None
     """The target for their time over ours; 1/3 means at most three times as long."""
+    seconds: float | None = None
+    """The target for our time, where nothing stands beside it."""
     megabytes: float | None = None
     """The target for our peak memory."""
     repeats: int = 5
+    before: Callable[[], object] = lambda: None
+    """Undoes what a run did, so that the next has the same work."""
     cwd: Path | None = None
     env: Mapping[str, str] = field(default_factory=dict)
 
@@ -57,13 +63,14 @@ def measure(case: Case, command: Command, *, exits: Sequence[int], cwd: Path) ->
     GNU time reports the memory, since a child forked from this process would inherit its peak.
     """
     seconds, megabytes = [], []
-    for _ in range(case.repeats):
+    while len(seconds) < case.repeats and sum(seconds) < ENOUGH_SECONDS:
+        case.before()
         with tempfile.NamedTemporaryFile("r") as usage:
             start = time.perf_counter()
             done = subprocess.run(
                 ["time", "--quiet", "--format=%M", f"--output={usage.name}", *command],
                 cwd=case.cwd or cwd,
-                env={**os.environ, **case.env},
+                env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **case.env},
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 text=True,

@@ -16,30 +16,43 @@ DATASETS = {
 MEGABYTES = 200
 
 
+def dataset(work: Path, name: str) -> Path:
+    episodes, width, version = DATASETS[name]
+    return write(
+        work / str(list(DATASETS).index(name)), recording(episodes, 400, width), version, episodes_per_shard=250
+    )
+
+
+def lint(name: str, root: Path, *, beside: bool) -> Case:
+    episodes, width, _ = DATASETS[name]
+    return Case(
+        name=f"lint, {name}",
+        ours=[SUREGATE, "lint", root, "--fail-on", "warning"],
+        exits=(0,),
+        theirs=[verdikt(), "lint", root] if beside else None,
+        speedup=3 if beside and episodes == 2500 else None,
+        megabytes=MEGABYTES if width == 6 else None,
+    )
+
+
+def profile(name: str, root: Path, *, beside: bool) -> Case:
+    arguments = ["profile", root, "--experimental"]
+    return Case(
+        name=f"profile, {name}",
+        ours=[SUREGATE, *arguments],
+        exits=(0,),
+        theirs=[verdikt(), *arguments] if beside else None,
+        speedup=3 if beside and DATASETS[name][0] == 2500 else None,
+    )
+
+
 def cases(work: Path) -> Iterator[Case]:
-    for number, (name, (episodes, width, version)) in enumerate(DATASETS.items()):
-        root = write(work / str(number), recording(episodes, 400, width), version, episodes_per_shard=250)
-        million, small = episodes == 2500, episodes < 2500
-        yield Case(
-            name=f"lint, {name}",
-            ours=[SUREGATE, "lint", root, "--fail-on", "warning"],
-            exits=(0,),
-            theirs=[verdikt(), "lint", root] if million or small else None,
-            speedup=3 if million else None,
-            megabytes=MEGABYTES if width == 6 else None,
-            repeats=1 if million else 3,
-        )
+    for number, name in enumerate(DATASETS):
+        root = dataset(work, name)
+        yield lint(name, root, beside=number < 2)
         if number < 2:
-            arguments = ["profile", root, "--experimental"]
-            yield Case(
-                name=f"profile, {name}",
-                ours=[SUREGATE, *arguments],
-                exits=(0,),
-                theirs=[verdikt(), *arguments],
-                speedup=3 if million else None,
-                repeats=1,
-            )
+            yield profile(name, root, beside=False)
 
 
 def remarks() -> str:
-    return "Episodes have 400 frames and, unless stated, 6 joints. On v2.1, `verdikt-eval` runs fewer rules."
+    return "Episodes have 400 frames and, unless stated, 6 joints."

@@ -13,7 +13,15 @@ from benchmarks.harness import SUREGATE, Case
 
 GIGABYTE = 10**9
 WORDS = ["the", "robot", "reads", "a", "long", "question", "and", "thinks", "step", "by", "step,", "café", "42\n"]
-BARE_READ = "import duckdb, sys; duckdb.execute('CREATE TABLE t AS FROM read_csv(?)', [sys.argv[1]])"
+BARE_READ = "import duckdb, sys; duckdb.execute('CREATE TABLE t AS FROM read_{}(?)', [sys.argv[1]])"
+EPISODES = (
+    "if(i % 2 = 0, 'base', 'cand') AS policy_id, 't' || (i // 2 % 50) AS task, i // 100 AS seed,"
+    " (hash(i) % 100 < 70)::INT AS success"
+)
+ANSWERS = (
+    "if(i < 1000000, 'base', 'cand') AS model, 'q-' || (i % 1000000) AS item, hash(i) % 100000 / 100000 AS score,"
+    " hash(-i) % 100000 / 10 AS latency_ms, 'the answer is ' || hash(i) % 1000 AS output"
+)
 HEADER = {"version": 2, "status": "success", "eval": {"task": "agent", "model": "generated"}}
 
 
@@ -62,12 +70,9 @@ def inspect_archive(path: Path, size: int) -> None:
         archive.writestr("header.json", json.dumps(HEADER))
 
 
-def table(path: Path, rows: int) -> None:
-    duckdb.sql(
-        "SELECT if(i % 2 = 0, 'base', 'cand') AS policy_id, 't' || (i // 2 % 50) AS task, i // 100 AS seed,"
-        " (hash(i) % 100 < 70)::INT AS success FROM range(?) AS rows(i)",
-        params=[rows],
-    ).write_csv(str(path))
+def table(path: Path, rows: int, columns: str = EPISODES) -> None:
+    """CSV or JSON lines, by the path's suffix."""
+    duckdb.execute(f"COPY (SELECT {columns} FROM range({rows}) AS rows(i)) TO ?", [str(path)])
 
 
 def lerobot(path: Path, task: int, episodes: int) -> None:
@@ -83,12 +88,24 @@ def cases(work: Path) -> Iterator[Case]:
     yield Case(
         name="`compare`, a CSV of 10,000,000 rows: 50 tasks, paired",
         ours=[SUREGATE, "compare", csv, "--baseline", "base"],
-        theirs=[sys.executable, "-c", BARE_READ, csv],
+        theirs=[sys.executable, "-c", BARE_READ.format("csv"), csv],
         rival="DuckDB loading it",
         speedup=1 / 3,
         repeats=3,
     )
     csv.unlink()
+    for name, columns in ("50 tasks, paired", EPISODES), ("1,000,000 text ids, scores, times and outputs", ANSWERS):
+        table(lines := work / "rows.jsonl", 2_000_000, columns)
+        for command, flag, times in ("compare", "--baseline=base", 3), ("ingest", "--out=items.parquet", 4):
+            yield Case(
+                name=f"`{command}`, 2,000,000 JSON lines: {name}",
+                ours=[SUREGATE, command, lines, flag],
+                theirs=[sys.executable, "-c", BARE_READ.format("json"), lines],
+                rival="DuckDB loading it",
+                speedup=1 / times,
+                repeats=3,
+            )
+        lines.unlink()
     for name, write, file in (
         ("lm-eval samples", lm_eval, "samples_qa.jsonl"),
         ("Inspect JSON", inspect_json, "log.json"),

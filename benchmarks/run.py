@@ -1,15 +1,35 @@
-"""Run the benchmarks: `python -m benchmarks.run [--only TOPIC]`. A full run rewrites docs/performance.md."""
+"""Run the benchmarks: `python -m benchmarks.run [--only TOPIC]`. A topic rewrites its part of docs/performance.md."""
 
 import argparse
+import compileall
 import os
 import platform
+import subprocess
+import sys
 import tempfile
+import time
+import traceback
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import ROOT, Case, measure
+from benchmarks.harness import ENOUGH_SECONDS, ROOT, Case, measure
+from benchmarks.pages import with_section
 
-TOPICS = ("compare", "readers", "texts", "tma", "provenance", "history", "sequential", "reports", "lerobot", "action")
+TOPICS = (
+    "compare",
+    "commands",
+    "readers",
+    "texts",
+    "tma",
+    "provenance",
+    "history",
+    "sequential",
+    "reports",
+    "lerobot",
+    "action",
+)
+SLOW = "slow"
+"""A topic that takes as long as all the others, and so runs only by name."""
 PAGE = ROOT / "docs" / "performance.md"
 HEADER = "| case | suregate | peak memory | beside | their time | ratio | target |\n|---|--:|--:|---|--:|--:|---|"
 
@@ -24,6 +44,8 @@ def row(case: Case, work: Path) -> str:
         cells[3:] = case.rival, f"{theirs.seconds:.2f} s", f"{ratio:.2f}x" if ratio < 2 else f"{ratio:.1f}x"
         if case.speedup:
             targets.append((f"{case.speedup:.2g}x", ratio >= case.speedup))
+    if case.seconds:
+        targets.append((f"{case.seconds:g} s", ours.seconds <= case.seconds))
     if case.megabytes:
         targets.append((f"{case.megabytes:,.0f} MB", ours.megabytes <= case.megabytes))
     cells.append(", ".join(f"{target} {'met' if met else '**missed**'}" for target, met in targets))
@@ -49,17 +71,38 @@ def introduction() -> str:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     return (
         "# Performance\n\n"
-        "`python -m benchmarks.run` writes this page; it needs Linux and GNU time. Each time is the wall time of a\n"
-        "whole process on generated data, the median of up to five runs. The ratio is their time over ours.\n"
+        "`python -m benchmarks.run` writes this page, and `--only TOPIC` one section; it needs Linux and GNU time.\n"
+        "Each time is the wall time of a whole process on generated data: the median of up to five runs, or of as\n"
+        f"many as start within {ENOUGH_SECONDS} seconds. The ratio is their time over ours,\n"
+        "so a target of 0.33x means at most three times as long.\n"
         "`verdikt-eval` is version 0.3.1, in an environment of its own.\n\n"
         f"Hardware: {os.cpu_count()} cores of {processor}, {memory:.0f} GiB, Python {platform.python_version()}."
     )
 
 
-if __name__ == "__main__":
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=TOPICS, action="append")
-    only = parser.parse_args().only
-    sections = [section(topic) for topic in only or TOPICS]
-    if not only:
-        PAGE.write_text("\n\n".join([introduction(), *sections]) + "\n")
+    parser.add_argument("--only", choices=(*TOPICS, SLOW), action="append")
+    only, failed = parser.parse_args().only, []
+    # As an install does, or the first run of each command would compile it.
+    compileall.compile_dir(ROOT / "gate", quiet=1)
+    for topic in only or TOPICS:
+        start = time.perf_counter()
+        try:
+            measured = section(topic)
+        except (RuntimeError, subprocess.CalledProcessError):
+            traceback.print_exc()
+            failed.append(topic)
+            continue
+        page = PAGE.read_text()
+        if not only:
+            page = introduction() + page[page.index("\n\n## ") :]
+        PAGE.write_text(with_section(page, measured))
+        print(f"{topic}: {time.perf_counter() - start:.0f} s", flush=True)
+    if failed:
+        print(f"Not measured, and left as they were: {', '.join(failed)}.", file=sys.stderr)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

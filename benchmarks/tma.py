@@ -1,12 +1,13 @@
 """TMA gates"""
 
 import os
-import shutil
+import subprocess
 import sys
 from functools import partial
 
 from benchmarks.harness import ROOT, SUREGATE, Case
-from examples.tma.experiments import model_experiment, pipeline_experiment, start_repository
+from examples.tma.experiments import TRUTH, commit, model_experiment, pipeline_experiment, start_repository
+from examples.tma.files import write_truth
 from examples.tma.simulator import simulate
 from examples.tma.stand_ins import noisy_truth
 
@@ -44,13 +45,19 @@ def cases(work):
     yield case(theirs=[*RIVAL, source], repeats=3)
 
     source, case = g2(work, 10_000, dt=10)
-    yield case(theirs=[*RIVAL, source], speedup=8, megabytes=1500, repeats=2)
+    yield case(theirs=[*RIVAL, source], speedup=15, megabytes=1500, repeats=2)
     score = [SUREGATE, "score", source, "--out", work / "out", "--compare-to", "classical:per_timestep"]
     yield Case(name="`score` of the same files, with a comparison", ours=score, exits=(0,), repeats=3)
-    shutil.rmtree(source)
 
-    source, case = g2(work, 100_000, dt=10)
-    yield case(megabytes=4000, repeats=1)
+    first, fresh = "experiments/first", "experiments/fresh"
+    start_repository(repository := work / "rescore")
+    model_experiment(repository / first, simulate(700, seed=4, sigmas_deg=(0.5, 1, 2, 3)))
+    judge = [SUREGATE, "run", "G2", "--preset", "tma", "--source", first, "--out", f"{first}/gate"]
+    subprocess.run(judge, cwd=repository, stdout=subprocess.DEVNULL)
+    commit(repository, "Record the verdict")
+    write_truth(repository / fresh / TRUTH, simulate(1600, seed=5, sigmas_deg=(0.5, 1, 2, 3)))
+    rescore = [SUREGATE, "rescore", first, fresh]
+    yield Case(name="`rescore`, on a split of 1,600 scenarios", ours=rescore, exits=(0,), repeats=1, cwd=repository)
 
 
 def remarks():
