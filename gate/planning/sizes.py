@@ -77,7 +77,7 @@ def plan(results: Sequence[str], given: Mapping[str, object], *, frames: object 
     for name in filter(values.__contains__, READING):
         raise GateError(f"--{PLAN[name].dashed} says how to read results, and none are given. Name them first.")
     rate, change = asked.p0 or 0.0, asked.mde or 0.0
-    if asked.sd or asked.discordance is not None or rate >= HIGHEST_RATE or not 1 - rate + 1e-12 < change <= 1:
+    if asked.sd or rate >= HIGHEST_RATE or not 1 - rate + 1e-12 < change <= 1:
         return _planned(asked, suites.from_flags(asked))
     asked = replace(asked, mde=round(HIGHEST_RATE - rate, 12))
     found = _planned(asked, suites.from_flags(asked))

@@ -173,7 +173,8 @@ def test_the_run_that_a_plan_describes_keeps_to_it(path, flags, size):
     stored = json.loads(path.read_text())
     assert (stored["planned_n"], stored["repeats"]) == size
     told = shlex.split(said.rpartition("`compare` to: ")[2])
-    done = CliRunner().invoke(compare, [str(run_of(path, stored)), "--baseline=arm0", "--format=json", *told])
+    reading = [str(run_of(path, stored)), "--baseline=arm0", "--metric=score", "--format=json"]
+    done = CliRunner().invoke(compare, [*reading, *told])
     proofs = {proof["name"]: proof["result"] for proof in json.loads(done.output)["proofs"]}
     assert proofs["plan"] == "pass", done.output
 
