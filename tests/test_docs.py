@@ -12,7 +12,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, *sorted(ROOT.glob("examples/**/*.md"))]
+SHELL = """set -o pipefail; cd "$(< "$PLACE")" || exit; trap 'pwd > "$PLACE"' EXIT; """
+"""Starts each command in the folder where the one before it ended."""
 
 
 def with_blocks(language):
@@ -40,20 +43,31 @@ def checkout(tmp_path):
     return tmp_path
 
 
+def shows(printed, shown):
+    """Whether the parts of the sample between its `...` were printed in that order, however they were wrapped."""
+    rest = " ".join(printed.split())
+    for part in filter(str.strip, shown.split("...")):
+        _, found, rest = rest.partition(" ".join(part.split()))
+        if not found:
+            return False
+    return True
+
+
 @with_blocks("console")
-def test_commands_run_and_print_what_is_shown(page, checkout):
+def test_commands_exit_and_print_as_shown(page, checkout, tmp_path_factory):
+    place = tmp_path_factory.mktemp("shell") / "folder"
+    place.write_text(str(checkout))
     env = {key: value for key, value in os.environ.items() if not key.startswith(("GITHUB_", "INPUT_"))}
-    env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
+    env |= {"PATH": os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]]), "PLACE": str(place)}
     steps = [step for block in blocks(page, "console") for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
     assert steps
     for step in steps:
         command, _, shown = step.replace("\\\n", " ").partition("\n")
-        done = subprocess.run(["bash", "-c", command], cwd=checkout, env=env, capture_output=True, encoding="utf-8")
-        assert done.returncode in (range(4) if "suregate" in command else [0]), f"{command}\n{done.stderr}"
+        done = subprocess.run(["bash", "-c", SHELL + command], env=env, capture_output=True, encoding="utf-8")
+        printed = done.stdout + done.stderr
+        assert done.returncode in (range(4) if "suregate" in command else [0]), f"{command}\n{printed}"
         assert "Traceback" not in done.stderr
-        printed = " ".join((done.stdout + done.stderr).split())
-        for part in shown.split("..."):
-            assert " ".join(part.split()) in printed, f"{command}\n{done.stdout}"
+        assert shows(printed, shown), f"{command}\n{printed}"
 
 
 @with_blocks("pycon")
@@ -84,7 +98,7 @@ def test_links_lead_to_a_file_and_heading(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
 
 
 @pytest.mark.parametrize("command", ["compare", "run"])

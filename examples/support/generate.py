@@ -17,13 +17,13 @@ def answer(days: int, limit: int) -> str:
     return f"Yes, within {limit} days." if days <= limit else f"No, the limit is {limit} days."
 
 
-def write(arm: str, forgets: float, speed: float, rng: random.Random) -> None:
-    with (HERE / f"{arm}.csv").open("w", newline="") as file:
+def write(path: Path, forgets: float, speed: float, rng: random.Random) -> None:
+    with path.open("w", newline="") as file:
         rows = csv.writer(file, lineterminator="\n")
         rows.writerow(["item", "input", "output", "reason", "error", "success", "recall", "latency_ms", "cost_usd"])
         for number, (days, good) in enumerate(QUESTIONS, 1):
             item = [f"q{number:03}", f"Can I return {good} after {days} days?"]
-            if arm == "pr" and number == 12:
+            if path.stem == "pr" and number == 12:
                 rows.writerow([*item, "", "", "Timed out after 60 s", "", "", "", ""])
                 continue
             slips = random.Random(-number).random() < 0.07 or rng.random() < (forgets if 14 < days <= LIMIT else 0.01)
@@ -36,5 +36,5 @@ def write(arm: str, forgets: float, speed: float, rng: random.Random) -> None:
 
 if __name__ == "__main__":
     seeded = random.Random(1)
-    write("main", 0.02, 1.0, seeded)
-    write("pr", 0.6, 1.6, seeded)
+    write(HERE / "main.csv", 0.02, 1.0, seeded)
+    write(HERE / "pr.csv", 0.6, 1.6, seeded)
