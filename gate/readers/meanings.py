@@ -98,7 +98,9 @@ class Reading:
     def _settled(self) -> Metric:
         meaning = _overruled(self._of_files(), self.stated)
         if not self.asked and not self._fits(meaning):
-            meaning = replace(meaning, low=None, high=None, better=self.stated.better)
+            # Values outside its range put a name's meaning in doubt, but not a format's direction.
+            better = self.stated.better if meaning.said_by == "name" else meaning.better
+            meaning = replace(meaning, low=None, high=None, better=better)
         if not _has_range(meaning) and meaning.kind == "quality" and self._is_rate():
             return replace(meaning, low=0, high=1)
         low, high = (None if end is None or math.isinf(end) else end for end in (meaning.low, meaning.high))

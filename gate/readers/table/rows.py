@@ -44,7 +44,8 @@ class Rows:
         texts = identity.wanted | {index for index in others if index is not None}
         if identity.items and SEED in found.roles:
             texts.add(found.roles[SEED])
-        if ARM not in self.named and 0 not in (*judged, *shown):
+        # The first column may label a total. One that is ignored beside a stated item may be too large to hold.
+        if ARM not in self.named and 0 not in (*judged, *shown) and not (0 in found.ignored and found.given.get(ITEM)):
             texts.add(0)
         self.cells = self.grid.fetch(sorted(texts), sorted({*judged, *shown} - texts))
         self.texts = {i: labels.rename(c, _tidy) for i in texts if isinstance(c := self.cells[i], Labels)}
