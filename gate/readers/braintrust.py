@@ -18,6 +18,7 @@ def read(file: ResultFile, request: Request) -> Part:
     """Scores lie in a case's child spans, which may come before it or after."""
     cases: dict[object, tuple[int, dict[str, object], dict[str, object] | None]] = {}
     scores: dict[object, dict[str, list[float]]] = defaultdict(dict)
+    unfinished = None
     summary = file.document.get("summary") or {}
     run = summary.get("experiment_id") or summary.get("experimentId")
     for number, span in enumerate(_spans(file)):
@@ -28,7 +29,10 @@ def read(file: ResultFile, request: Request) -> Part:
         if not span.get("span_parents"):
             item = harness.id_of_input(span.get("input"), span.get("expected"))
             named = harness.asked_columns(request, metadata) | {ITEM: item}
-            cases[case] = number, named, _costs(file, span) if span.get("error") is None else None
+            times = span.get("metrics") or {}
+            if times.get("start") and not times.get("end"):
+                unfinished = "a case has started and not ended"
+            cases[case] = number, named, _costs(times) if span.get("error") is None else None
     if scores.keys() - cases.keys():
         raise file.error("it has scores whose root span is missing. Fetch every page of the experiment.")
     names = sorted({name for own in scores.values() for name in own})
@@ -43,7 +47,7 @@ def read(file: ResultFile, request: Request) -> Part:
         meanings=known.by_format(known.RATE, *names),
         labels=attempts.labels(),
         rows=np.array([number for number, *_ in cases.values()]),
-        run=Run(id=labels.text(run) or None),
+        run=Run(id=labels.text(run) or None, unfinished=unfinished),
         ids_are_text=True,
     )
 
@@ -53,13 +57,10 @@ def _spans(file: ResultFile) -> Iterator[dict[str, Any]]:
     return file.each(key) if key else file.records()
 
 
-def _costs(file: ResultFile, span: dict[str, Any]) -> dict[str, object]:
+def _costs(times: dict[str, Any]) -> dict[str, object]:
     """A root span's time includes that of the scorers."""
-    times = span.get("metrics") or {}
-    if times.get("start") is None:
+    if not times.get("start") or not times.get("end"):
         return {}
-    if times.get("end") is None:
-        raise harness.unfinished(file, "a case has started and not ended")
     return {harness.SECONDS: times["end"] - times["start"]}
 
 

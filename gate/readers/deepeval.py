@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gate.formats.file import ResultFile
-from gate.items import ITEM, Run, labels
+from gate.items import ITEM, Run, labels, runs
 from gate.items.metric import Better
 from gate.readers import harness, known
 from gate.readers.attempts import Attempts
@@ -15,7 +15,6 @@ from gate.readers.part import SUCCESS, Part, Request
 from gate.readers.texts import Text, picked
 
 _COSTS = ("completionTime", "tokenCost", "inputTokenCount", "outputTokenCount")
-_SETTINGS = {"threshold": "threshold", "evaluationModel": "judge"}
 
 
 def read(file: ResultFile, request: Request) -> Part:
@@ -30,9 +29,10 @@ def read(file: ResultFile, request: Request) -> Part:
         for metric in case.get("metricsData") or []:
             name = labels.text(metric["name"])
             ways[name].update(_way(metric))
-            for key, setting in _SETTINGS.items():
-                if metric.get(key) is not None:
-                    settings[f"{setting} of {name}"].add(labels.text(metric[key]))
+            if metric.get("threshold") is not None:
+                settings[runs.key(runs.SCORER, name)].add(f"threshold {metric['threshold']:g}")
+            if metric.get("evaluationModel"):
+                settings[runs.key(runs.JUDGE, name)].add(labels.text(metric["evaluationModel"]))
     meanings = known.by_format(known.RATE, SUCCESS)
     for name, seen in ways.items():
         meanings |= known.by_format(replace(known.RATE, better=seen.pop() if len(seen) == 1 else None), name)

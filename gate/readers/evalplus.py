@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from gate.formats.file import ResultFile
-from gate.items import ITEM, Run, labels
+from gate.items import ITEM, Run, labels, runs
 from gate.readers import harness, known
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
@@ -20,7 +20,10 @@ def read(file: ResultFile, request: Request) -> Part:
         base, plus = PASSED[answer["base_status"]], answer.get("plus_status")
         extra |= plus is not None
         attempts.add({ITEM: item}, {SUCCESS: base and (plus is None or PASSED[plus]), BASE: base})
-    settings = {"data set": labels.text(document["hash"]), "tests": "base and extra" if extra else BASE}
+    settings = {
+        runs.key(runs.VERSION, "the data set"): labels.text(document["hash"]),
+        runs.key(runs.SCORER, "each problem"): "base and extra tests" if extra else "base tests",
+    }
     return Part(
         metrics=harness.measured(file, attempts),
         meanings=known.by_format(known.RATE, SUCCESS, BASE),

@@ -11,6 +11,7 @@ from gate.readers.part import Part, Request
 from gate.readers.texts import Text
 
 REWARD = "reward"
+JOB = "result.json"
 _USAGE = {"cost": "cost_usd", "input_tokens": "n_input_tokens", "output_tokens": "n_output_tokens"}
 
 
@@ -18,8 +19,7 @@ def read(file: ResultFile, request: Request) -> Part:
     trial = file.whole()
     if "trial_name" not in trial:
         return _job(file, trial)
-    job = harness.beside(file.path.absolute().parent.parent / "result.json")
-    _refuse_unfinished(file, job)
+    job = harness.beside(file.path.absolute().parent.parent / JOB)
     rewards = (trial.get("verifier_result") or {}).get("rewards") or {}
     names = _reward_names(job, rewards)
     valid = trial.get("reward_valid", True)
@@ -35,15 +35,17 @@ def read(file: ResultFile, request: Request) -> Part:
         by_folder=True,
         depth=2,
         repeats=True,
-        run=Run(id=labels.text(trial.get("id")) or None),
+        run=Run(
+            id=labels.text(trial.get("id")) or None,
+            unfinished="the job has no finished_at" if _is_running(job) else None,
+        ),
     )
 
 
 def _job(file: ResultFile, job: dict[str, Any]) -> Part:
     """Beside its trials in a glob, the job's file shows that none of them is missing."""
-    _refuse_unfinished(file, job)
     found = sum(other.path.parent.parent == file.path.parent for other in file.others)
-    if found < job["n_total_trials"]:
+    if not found or (found < job["n_total_trials"] and not _is_running(harness.beside(file.path.with_name(JOB)))):
         raise file.error(
             f"this Harbor job has {job['n_total_trials']:,} trials, but the files of {found:,} were given."
             " Give them all, as in 'JOB/*/result.json'."
@@ -51,9 +53,8 @@ def _job(file: ResultFile, job: dict[str, Any]) -> Part:
     return Part(metrics={})
 
 
-def _refuse_unfinished(file: ResultFile, job: dict[str, Any]) -> None:
-    if "n_total_trials" in job and not job.get("finished_at"):
-        raise harness.unfinished(file, "the job's result.json has no finished_at")
+def _is_running(job: dict[str, Any]) -> bool:
+    return "n_total_trials" in job and not job.get("finished_at")
 
 
 def _reward_names(job: dict[str, Any], rewards: Collection[str]) -> list[str]:

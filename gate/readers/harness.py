@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from gate.errors import GateError
 from gate.formats.file import ResultFile
 from gate.items import labels
 from gate.items.metric import Metric
@@ -50,9 +49,8 @@ def measured(file: ResultFile, attempts: Attempts) -> dict[str, Scores | str]:
     return {name: scores for name, scores in metrics.items() if name not in unused}
 
 
-def unfinished(file: ResultFile, sign: str) -> GateError:
-    """The items that finish first are the easy ones, so part of a run is no sample of it."""
-    return file.error(f"the run is unfinished: {sign}. Resume it, or run it again.")
+def shortfall(found: int, planned: int, what: str) -> str | None:
+    return f"it has {found:,} of {planned:,} {what}" if found < planned else None
 
 
 def beside(path: Path) -> dict[str, Any]:

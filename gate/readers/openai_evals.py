@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gate.formats.file import ResultFile
-from gate.items import ITEM, TASK, Run, labels
+from gate.items import ITEM, TASK, Run, labels, runs
 from gate.items.metric import Metric
 from gate.readers import harness, known
 from gate.readers.attempts import Attempts
@@ -39,7 +39,8 @@ class Sample:
 
 
 def read(file: ResultFile, request: Request) -> Part:
-    spec, samples = file.first_record["spec"], _samples(file)
+    spec = file.first_record["spec"]
+    samples, finished = _samples(file)
     scorers = {name for sample in samples.values() for name in sample.scores}
     if any(sample.matches for sample in samples.values()):
         scorers.add(SUCCESS)
@@ -58,11 +59,12 @@ def read(file: ResultFile, request: Request) -> Part:
         points=() if names[0] in (SUCCESS, SCORE) else harness.headline_points(meanings, request),
         labels=attempts.labels(),
         rows=np.array(lines),
-        run=_run(spec),
+        run=_run(spec, finished=finished),
     )
 
 
-def _samples(file: ResultFile) -> dict[str, Sample]:
+def _samples(file: ResultFile) -> tuple[dict[str, Sample], bool]:
+    """The samples, and whether the run came to its report."""
     samples: dict[str, Sample] = {}
     finished = False
     for line, event in enumerate(file.records()):
@@ -71,19 +73,18 @@ def _samples(file: ResultFile) -> dict[str, Sample]:
         finished |= "final_report" in event
         if event.get("sample_id") is not None:
             samples.setdefault(event["sample_id"], Sample(line)).note(event["type"], event.get("data") or {})
-    if not finished:
-        raise harness.unfinished(file, "the log has no final_report")
-    return samples
+    return samples, finished
 
 
-def _run(spec: dict[str, Any]) -> Run:
+def _run(spec: dict[str, Any], *, finished: bool) -> Run:
     """A model-graded eval's judge is the last of its models, and a lone model judges itself."""
     task, models = spec.get("base_eval"), spec.get("completion_fns") or []
-    settings = {f"version of {task}": labels.text(spec["eval_name"])}
+    settings = {runs.key(runs.VERSION, task): labels.text(spec["eval_name"])}
     kind = ((spec.get("run_config") or {}).get("eval_spec") or {}).get("cls") or ""
     if kind.endswith(":ModelBasedClassify") and len(models) > 1:
-        settings[f"judge of {task}"] = labels.text(models[-1])
-    return Run(id=labels.text(spec["run_id"]), settings=settings)
+        settings[runs.key(runs.JUDGE, task)] = labels.text(models[-1])
+    unfinished = None if finished else "the log has no final_report"
+    return Run(id=labels.text(spec["run_id"]), settings=settings, unfinished=unfinished)
 
 
 def texts(file: ResultFile, records: Collection[int], request: Request) -> Mapping[int, Text]:

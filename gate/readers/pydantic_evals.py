@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from gate.formats.file import ResultFile
-from gate.items import CONTENT, ITEM, Run, labels
+from gate.items import CONTENT, ITEM, Run, labels, runs
 from gate.items.metric import Metric
 from gate.readers import harness, known
 from gate.readers.attempts import Attempts
@@ -42,7 +42,7 @@ def read(file: ResultFile, request: Request) -> Part:
     if not names[ASSERTIONS]:
         del metrics[ASSERTIONS]
     # An evaluator that only some cases have belongs to those cases, and adding one changes no measurement.
-    settings = {f"options of {name}": options for (name, options), cases in evaluators.items() if cases == evaluated}
+    settings = {key: options for (key, options), cases in evaluators.items() if cases == evaluated}
     return Part(
         metrics={first: metrics[first]} | metrics,
         meanings=counters | scorers | known.by_format(known.RATE, ASSERTIONS, *names[ASSERTIONS]),
@@ -62,9 +62,8 @@ def _results(case: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def _evaluator(result: dict[str, Any]) -> tuple[str, str]:
-    """Its arguments are hashed, since they may hold a judge's prompt."""
     arguments = (result.get("source") or {}).get("arguments")
-    return labels.text(result["name"]), labels.digest(arguments, result.get("evaluator_version"))
+    return runs.key(runs.SCORER, result["name"]), runs.fingerprint([arguments, result.get("evaluator_version")])
 
 
 def _scores(case: dict[str, Any]) -> dict[str, object]:

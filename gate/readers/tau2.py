@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from gate.formats.file import ResultFile
-from gate.items import CONTENT, ITEM, TASK, Run, labels
+from gate.items import CONTENT, ITEM, TASK, Run, labels, runs
 from gate.readers import harness, known
 from gate.readers.attempts import Attempts
 from gate.readers.part import Part, Request
@@ -22,9 +22,10 @@ def read(file: ResultFile, request: Request) -> Part:
     for simulation in _simulations(file):
         item = str(simulation["task_id"])
         attempts.add({TASK: domain, ITEM: item, CONTENT: tasks.get(item)}, _scores(simulation))
-    if attempts.size < (planned := len(tasks) * info["num_trials"]):
-        raise harness.unfinished(file, f"it has {attempts.size:,} of {planned:,} simulations")
-    settings = {"simulated user": (info.get("user_info") or {}).get("llm"), "most steps": info.get("max_steps")}
+    settings = {
+        runs.key(runs.JUDGE, domain, "simulated user"): (info.get("user_info") or {}).get("llm"),
+        runs.key(runs.SCORER, domain, "max_steps"): info.get("max_steps"),
+    }
     stamp = file.document.get("timestamp")
     return Part(
         metrics=harness.measured(file, attempts),
@@ -32,7 +33,8 @@ def read(file: ResultFile, request: Request) -> Part:
         labels=attempts.labels(),
         run=Run(
             id=f"{domain} {stamp}" if stamp else None,
-            settings={f"{name} of {domain or 'tau2'}": labels.text(value) for name, value in settings.items() if value},
+            settings={key: labels.text(value) for key, value in settings.items() if value},
+            unfinished=harness.shortfall(attempts.size, len(tasks) * info["num_trials"], "simulations"),
         ),
     )
 

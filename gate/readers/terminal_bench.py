@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from gate.formats.file import ResultFile
-from gate.items import CONTENT, ITEM, Run, labels
+from gate.items import CONTENT, ITEM, Run, labels, runs
 from gate.readers import harness
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
@@ -26,15 +26,14 @@ def read(file: ResultFile, request: Request) -> Part:
     # The file is written again after each trial, and only its neighbour says how many were planned.
     run = harness.beside(file.path.with_name("run_metadata.json"))
     planned = len(run.get("task_ids") or []) * run.get("n_attempts", 1)
-    if attempts.size < planned:
-        raise harness.unfinished(file, f"it has {attempts.size:,} of the {planned:,} trials in run_metadata.json")
+    unfinished = harness.shortfall(attempts.size, planned, "planned trials")
     settings = {}
     if run.get("dataset_version"):
-        settings[f"version of {run.get('dataset_name')}"] = labels.text(run["dataset_version"])
+        settings[runs.key(runs.VERSION, run.get("dataset_name"))] = labels.text(run["dataset_version"])
     return Part(
         metrics=harness.measured(file, attempts),
         labels=attempts.labels(),
-        run=Run(id=labels.text(file.document.get("id")) or None, settings=settings),
+        run=Run(id=labels.text(file.document.get("id")) or None, settings=settings, unfinished=unfinished),
     )
 
 

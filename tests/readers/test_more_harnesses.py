@@ -212,6 +212,10 @@ class TestDeepEval:
         save("pr.json", deepeval([0.9] * 99, **change))
         assert verdict("*.json").verdict == "not-comparable"
 
+    def test_a_score_outside_0_to_1_keeps_its_direction(self, save, load):
+        found = load(save("run.json", deepeval([9, 2], threshold=5)), every_metric=True)
+        assert (found.items.meaning("Bias").better, found.items.meaning("Bias").high) == ("higher", None)
+
     def test_cases_pair_by_input_and_not_by_position(self, save, load):
         save("main.json", document := deepeval([0.9, 0.1]))
         one, other = document["testCases"]
@@ -260,7 +264,6 @@ class TestHarbor:
     @pytest.mark.parametrize(
         ("whole", "glob", "message"),
         [
-            (job(1, finished=None), "job/*/result.json", "unfinished"),
             (job(2), "job/**/result.json", "2 trials, but the files of 1"),
             (job(1), "job/result.json", r"JOB/\*/result.json"),
         ],
@@ -270,6 +273,12 @@ class TestHarbor:
         save("job/a/result.json", trial("a", {"reward": 1}))
         with pytest.raises(GateError, match=message):
             load(glob)
+
+    @pytest.mark.parametrize("glob", ["job/*/result.json", "job/**/result.json"])
+    def test_a_job_that_has_not_ended_is_unfinished(self, save, load, glob):
+        save("job/result.json", job(2, finished=None))
+        save("job/a/result.json", trial("a", {"reward": 1}))
+        assert load(glob).items.runs["a"][0].unfinished
 
 
 class TestTerminalBench:
@@ -284,15 +293,14 @@ class TestTerminalBench:
         assert load("results.json").items.runs["results"][0].settings == {"version of core": "0.1.1"}
         save("again/results.json", terminal_bench(("a", True), ("b", True)))
         save("again/run_metadata.json", run | {"n_attempts": 2})
-        with pytest.raises(GateError, match="unfinished: it has 2 of the 4"):
-            load("again/results.json")
+        assert load("again/results.json").items.runs["results"][0].unfinished == "it has 2 of 4 planned trials"
 
 
 class TestTau2:
     def test_an_infrastructure_error_is_unscored(self, save, load, text):
         found = load(save("run.json", tau2([1.0, 0.0, None, 1.0])))
         assert found.rows("item") == [("0", 1), ("0", 0), ("1", None), ("1", 1)]
-        assert found.items.runs["run"][0].settings == {"simulated user of airline": "user-1"}
+        assert found.items.runs["run"][0].settings == {"judge of airline/simulated user": "user-1"}
         assert (text(found, 2).input, text(found, 2).error) == ("hello", "infrastructure_error")
 
     def test_the_index_of_a_run_saved_as_a_folder(self, save, load):
@@ -301,9 +309,11 @@ class TestTau2:
         document["simulation_index"] = [{"task_id": 0, "reward": 1.0}, {"task_id": 1, "reward": None}]
         assert load(save("run.json", document)).rows("item") == [("0", 1), ("1", None)]
 
-    def test_an_unfinished_run_is_refused(self, save, load):
-        with pytest.raises(GateError, match="unfinished: it has 3 of 4"):
-            load(save("run.json", tau2([1.0] * 3)))
+    def test_an_unfinished_run_gives_no_pass(self, save, verdict):
+        save("main.json", tau2([1.0] * 400, tasks=200))
+        save("pr.json", tau2([1.0] * 399, tasks=200))
+        found = verdict("*.json")
+        assert (found.verdict, found.blocks, "399 of 400" in found.reason) == ("inconclusive", True, True)
 
 
 class TestPydanticEvals:
@@ -364,8 +374,8 @@ class TestBraintrust:
         assert (found.column("exact"), found.column("latency_s"), text(found, 0).input) == ([0.5, None], [2, 1], "a")
         with pytest.raises(GateError, match="root span is missing"):
             load(save("run.jsonl", spans[::2]))
-        with pytest.raises(GateError, match="unfinished"):
-            load(save("run.jsonl", [*spans, span("r3", metrics={"start": 1})]))
+        assert not found.items.runs["run"][0].unfinished
+        assert load(save("run.jsonl", [*spans, span("r3", metrics={"start": 1})])).items.runs["run"][0].unfinished
 
 
 class TestOpenAIEvals:
@@ -382,9 +392,10 @@ class TestOpenAIEvals:
         assert found.column("score") == [1, None]
         assert found.items.runs["run"][0].settings == {"version of law": "law.dev.v0", "judge of law": "judge"}
 
-    def test_a_log_without_its_report_is_refused(self, save, load):
-        with pytest.raises(GateError, match="unfinished"):
-            load(save("run.jsonl", openai_evals((1, "match", {"correct": True}), finished=False)))
+    def test_a_log_without_its_report_is_unfinished(self, save, load):
+        for finished in (True, False):
+            found = load(save("run.jsonl", openai_evals((1, "match", {"correct": True}), finished=finished)))
+            assert (found.items.runs["run"][0].unfinished is None) == finished
 
 
 class TestEvalPlus:
@@ -494,6 +505,12 @@ class TestLangSmith:
         question = asked(save("run.csv", langsmith(hallucinated=[True, False])))
         assert [point.about for point in question.points] == ["direction"]
         assert SECRET not in str(question)
+
+    def test_a_row_of_totals_is_never_an_item(self, save, load):
+        rows = langsmith(correctness=[1])
+        total = dict.fromkeys(rows[0], "") | {"inputs.question": "Total", "feedback.correctness": 1}
+        with pytest.raises(GateError, match="remove the row if it is a total"):
+            load(save("run.csv", [*rows, total]))
 
     def test_time_is_never_the_default(self, save, load):
         with pytest.raises(GateError, match="no scorer's column"):
