@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from gate.errors import GateError
@@ -113,3 +114,26 @@ def test_committed_results_show_their_harnesss_commit(project):
     verdict = project.compare("log.json", baseline_ref="HEAD~1")
     assert f"evaluated at commit {first[:7]} by its harness's word" in verdict.origins[0]
     assert f"{second[:7]}, says its harness, and was then committed" in verdict.proofs[0].detail
+
+
+def benchmark(level, seed):
+    rounds = (level * np.random.default_rng(seed).lognormal(0, 0.01, 100 + seed)).tolist()
+    machine = {"system": "Linux", "machine": "x86_64", "python_version": "3.12.1", "cpu": {"brand_raw": "Some CPU"}}
+    timed = [{"name": "test_sort", "stats": {"data": rounds}}]
+    return json.dumps({"machine_info": machine, "datetime": f"run {seed}", "benchmarks": timed})
+
+
+def test_the_noise_between_timed_runs_comes_from_the_history(team):
+    """A rise of 12% is within the noise that is assumed of one run, and far beyond the 0.5% that these runs show."""
+    team.push(benchmark(1, 0))
+    assert team.judge(benchmark(1.12, 50)).verdict == "inconclusive"
+    for seed in range(1, 9):
+        team.push(benchmark(1 + 0.005 * (seed % 2), seed))
+    assert [team.judge(benchmark(level, 50)).verdict for level in (1, 1.12)] == ["pass", "fail"]
+
+
+def test_timed_runs_of_one_commit_are_pooled_as_processes(team):
+    for seed in range(6):
+        team.record(benchmark(1 + 0.1 * (seed % 2), seed))
+    verdict = team.judge(benchmark(1.1, 50))
+    assert ("6 pooled runs" in verdict.origins[0], verdict.verdict) == (True, "inconclusive")
