@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gate import kinds, proofs, rulings, worse_items
 from gate.errors import GateError, NotComparable
 from gate.git import digests
+from gate.judge.conclusion import blocks
 from gate.judge.gates import judge_gate
 from gate.judge.judged import Judged, refused
 from gate.proofs.subject import Subject
@@ -39,11 +40,12 @@ def rule(session: Session) -> Ruling:
 
 
 def _run_file(session: Session, file: GateFile, label: str | None) -> Ruling:
+    """A gate is skipped only where the merge is blocked already."""
     ran: dict[str, Ran] = {}
     skipped = []
     for name in in_order(file, session.ask.options.gate):
         needs = file.gates[name].needed
-        if unmet := [one for one in needs if one not in ran or not _clears(ran[one].judged)]:
+        if unmet := [one for one in needs if one not in ran or blocks(ran[one].judged, session.ask.options)]:
             skipped.append(f"{name} was not judged, since it needs {' and '.join(unmet)} to pass.")
             continue
         try:
@@ -51,11 +53,6 @@ def _run_file(session: Session, file: GateFile, label: str | None) -> Ruling:
         except NotComparable as refusal:
             ran[name] = Ran(refused(name, refusal))
     return Ruling(gates=tuple(ran.values()), file=file, notes=tuple(skipped))
-
-
-def _clears(judged: Judged) -> bool:
-    """A gate that only warns lets the change merge, so the gates that need it must have their say."""
-    return judged.outcome is Outcome.PASS or judged.only_warns
 
 
 def _run_gate(session: Session, file: GateFile, name: str, label: str | None) -> Ran:

@@ -56,10 +56,13 @@ def request_for(file: GateFile, gate: Gate) -> Request:
     """A comparison needs its metric of every arm; a check, only of those that it names."""
     compare, stated = gate.compare, dict(file.metrics)
     compared = tuple(name or DEFAULT for name in compare.metrics) if compare else ()
-    if compare:
-        for name in compared:
-            known = stated.get(name, Meaning())
-            stated[name] = replace(known, better=compare.better or known.better, range=compare.range or known.range)
+    if compare and len(compared) == 1:
+        known = stated.get(compared[0], Meaning())
+        stated[compared[0]] = replace(known, better=compare.better or known.better, range=compare.range or known.range)
+    elif compare and compare.range:
+        raise GateError(
+            "--range is of one metric. Give each its own under `metrics:` in a gate file (see --print-gate)."
+        )
     clusters = (one.cluster for one in filter(None, (compare, *gate.checks)))
     return Request(
         adapter=file.adapter,
@@ -69,7 +72,7 @@ def request_for(file: GateFile, gate: Gate) -> Request:
         every_metric=bool(compare and compare.other_metrics != "hide" and not _is_floor_alone(file, compare)),
         uneven=bool(gate.checks),
         stated={name: _metric(name, meaning) for name, meaning in stated.items() if meaning != Meaning()},
-        undirected=compared if compare and compare.min_lower_bound is None else (),
+        undirected=compared if compare and compare.min_lower_bound is None and not compare.better else (),
         baseline=compare.baseline if compare else next(filter(None, (check.reference for check in gate.checks)), None),
         clusters=tuple(dict.fromkeys(filter(None, clusters))),
     )

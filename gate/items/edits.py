@@ -49,15 +49,12 @@ def _split(own: Units, other: Units, kept: Mask, kept_other: Mask, added: Mask, 
     return Match(own=own, other=other, paired=paired, left_out=left_out, added=new)
 
 
-def at_their_worst(matched: Match, worst: float) -> Match:
-    """The match with the lost items put back: as the reference had them, and at `worst` in the candidate."""
-    lost = matched.left_out
-    assert lost is not None
-    stand_ins = structs.replace(lost, values=np.full(len(lost), worst), missing=None)
-    return structs.replace(matched, own=_joined(matched.own, stand_ins), other=_joined(matched.other, lost))
+def at_worst(lost: Units, worst: float) -> Units:
+    """What stands in for lost items in the arm that lacks them."""
+    return structs.replace(lost, values=np.full(len(lost), worst), missing=None)
 
 
-def _joined(first: Units, second: Units) -> Units:
+def joined(first: Units, second: Units) -> Units:
     if first.missing is not None or second.missing is not None:
         first, second = (
             structs.replace(units, missing=np.zeros(len(units))) if units.missing is None else units

@@ -124,17 +124,30 @@ def _on_worse_side(check: Check, found: Measurement, gate: str, alpha: float, at
 
 def _harm(check: Check, found: Measurement, bound: Bound, result: CheckResult) -> details.Harm | None:
     """Why an open comparison with no stated requirement must block all the same."""
-    lead, p = bound.lead(found.estimator.value), result.p_value
-    if lead < -(check.tolerance or 0) - 1e-12 and p is not None and p / 2 <= LEANS:
+    unbounded = (result.ci_low if bound.sign > 0 else result.ci_high) is None
+    if _leans(found.estimator, check, bound):
         return "leans"
-    if (found.scored_only or found.lost) and (result.ci_low if bound.sign > 0 else result.ci_high) is None:
+    if found.scored_only and _leans(found.scored_only(), check, bound):
+        return "leans when scored"
+    if unbounded and (found.own_unscored or found.lost):
         return "unbounded"
+    if unbounded and _is_past_tolerance(found.estimator, check, bound):
+        return "no bound"
     return "cut short" if 2 * found.n < (found.reference_n or 0) else None
+
+
+def _is_past_tolerance(estimator: Estimator, check: Check, bound: Bound) -> bool:
+    return bound.lead(estimator.value) < -(check.tolerance or 0) - 1e-12
+
+
+def _leans(estimator: Estimator, check: Check, bound: Bound) -> bool:
+    p = estimator.p_value(bound.threshold) if _is_past_tolerance(estimator, check, bound) else None
+    return p is not None and p / 2 <= LEANS
 
 
 def _all_unscored(check: Check, found: Measurement, bound: Bound, alpha: float, result: CheckResult) -> float | None:
     """The estimate on the scored items, if the check is in trouble and they give it no cause."""
-    if not (found.scored_only and _severity(result) and check.interval != "none"):
+    if not (found.scored_only and found.own_unscored and _severity(result) and check.interval != "none"):
         return None
     scored = found.scored_only()
     allowed = -(check.tolerance or 0)

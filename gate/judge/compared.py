@@ -1,7 +1,7 @@
 """A `compare:` section as checks on the arms at hand, and what it reports beside them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ITEM, SUITE, TASK
 from gate.judge import ranking
-from gate.judge.checks import bounds
+from gate.judge.checks import allows_a_loss, bounds
 from gate.judge.judged import Judged, worst
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.ask import GATE
@@ -54,7 +54,7 @@ class Compared:
             each = [self._alone(metric) for metric in options.metrics]
             self.alone = each[0]
         self.metrics = [str(alone[self.candidates[0]].metric) for alone in each]
-        self.checks = self._checks(each)
+        self.checks = tuple(with_means(self._checks(each), evidence))
 
     def completed(self, found: Judged) -> Judged:
         """`found` is the judged gate, which may have checks of its own too."""
@@ -81,7 +81,9 @@ class Compared:
 
     def _alone(self, named: str | None) -> dict[str, Check]:
         options, metric = self.options, self.table.metric(named)
-        higher = (options.better or self.table.items.meaning(metric).better) != "lower"
+        # Of several metrics, a direction that is given once is that of those whose own is not known.
+        known = self.table.items.meaning(metric).better
+        higher = ((known or options.better) if options.metrics[1:] else (options.better or known)) != "lower"
         self._refuse_out_of_range(metric, higher)
         plain = _beyond(replace(self._plain(named), statistic=options.statistic), 0, higher)
         alone = replace(plain, statistic=statistics.named(options.statistic).of_one_arm or options.statistic)
@@ -138,6 +140,8 @@ class Compared:
     def _deciding(self, alone: Check) -> Check:
         options, higher = self.options, alone.floor is not None
         check, even, unit = self._against_baseline(replace(alone, statistic=options.statistic or alone.statistic))
+        if options.noninferiority is not None and not unit:
+            return _reaching(check, even)  # No share of a baseline of 0 is any margin, and a tie must not fail.
         if options.noninferiority is not None:
             return _beyond(check, even + options.noninferiority * unit * (-1 if higher else 1), higher)
         tolerance = self._tolerance(str(alone.metric)) * unit
@@ -186,13 +190,15 @@ class Compared:
         return _beyond(check, even, higher)
 
     def _metric_veto(self, name: str, metric: str) -> Check:
-        """Another metric may fall by the same share of its range, or of its baseline, as the first."""
-        first, check = self.metrics[0], self._other(name, metric)
-        share = (self.options.noninferiority or self._tolerance(first)) / self.table.scale(first).width
+        """Another metric may fall by the same share as the first, if that is a score too, and else by the default."""
+        first, check, share = self.metrics[0], self._other(name, metric), TOLERANCE
+        if self.table.scale(first).bounded and self.table.items.meaning(first).kind == "quality":
+            share = (self.options.noninferiority or self._tolerance(first)) / self.table.scale(first).width
         _, even, unit = self._against_baseline(replace(check, minus=None, over=None))
         allowed = share * self.table.scale(metric).width * unit
-        bound = {"at_least": even - allowed} if check.floor is not None else {"at_most": even + allowed}
-        return replace(check, above=None, below=None, role=Role.VETOES, **bound)
+        return replace(
+            _reaching(check, even - allowed if check.floor is not None else even + allowed), role=Role.VETOES
+        )
 
     def _best_alone(self, found: Judged, ranked: tuple[Arm, ...]) -> Judged:
         """Only the candidate that fares best decides. The others are shown."""
@@ -252,11 +258,28 @@ class Compared:
         return 1.0
 
 
+def with_means(checks: Iterable[Check], evidence: ItemEvidence) -> Iterator[Check]:
+    """A quantile of a few grades stays put while many items fall, so there the mean must show no loss too."""
+    for check in checks:
+        yield check
+        guards = check.role is Role.DECIDES and not check.computed and allows_a_loss(check)
+        if guards and statistics.named(check.statistic).quantile and evidence.table.is_coarse(str(check.metric)):
+            # With no worst value, one unscored item would leave the mean unbounded. The quantile counts those.
+            unscored = check.unscored if evidence.table.scale(str(check.metric)).bounded else "drop"
+            yield replace(check, name=f"{check.name} (mean)", statistic="mean", unscored=unscored)
+
+
 def _beyond(check: Check, threshold: float, higher: bool) -> Check:
     return replace(check, above=threshold) if higher else replace(check, below=threshold)
 
 
+def _reaching(check: Check, threshold: float) -> Check:
+    """In the same direction, with a bound that a tie meets."""
+    bound = {"at_least": threshold} if check.floor is not None else {"at_most": threshold}
+    return replace(check, above=None, below=None, **bound)
+
+
 def veto(check: Check) -> Check:
     """A task fails only when it is shown to be worse, never for a tie."""
-    bounds = {"above": None, "below": None, "at_least": check.above, "at_most": check.below}
-    return replace(check, by=TASK, role=Role.VETOES, tolerance=None, blocks="open", **bounds)
+    inclusive = _reaching(check, bounds(check)[0].threshold)
+    return replace(inclusive, by=TASK, role=Role.VETOES, tolerance=None, blocks="open")

@@ -43,7 +43,7 @@ def conclude(gates: Sequence[Judged], frame: Frame) -> Verdict:
         format=FORMAT,
         verdict=outcome,
         exit_code=(frame.non_pass_exit if outcome is not Outcome.PASS else None) or outcome.exit_code,
-        blocks=any(_blocks(gate, frame.blocking) for gate in gates),
+        blocks=any(blocks(gate, frame.blocking) for gate in gates),
         required_n=need.n,
         reason=" ".join(filter(None, [_reason(deciding, gates), need.why])),
         arms=_once(arm for gate in gates for arm in gate.arms),
@@ -84,7 +84,7 @@ def error_verdict(message: str) -> Verdict:
     )
 
 
-def _blocks(gate: Judged, options: Blocking) -> bool:
+def blocks(gate: Judged, options: Blocking) -> bool:
     outcomes = set(gate.outcomes)
     if Outcome.FAIL in outcomes or (Outcome.NOT_COMPARABLE in outcomes and options.fail_on_not_comparable):
         return True

@@ -6,13 +6,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable
-from gate.judge.checks import allows_a_loss, judge_measurement
-from gate.judge.compared import Compared
+from gate.judge.checks import judge_measurement
+from gate.judge.compared import Compared, with_means
 from gate.judge.judged import Judged, SameRun, judge
 from gate.measure.evidence import Evidence, Terms
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.gate import Check, Gate
-from gate.stats import statistics
 from gate.verdict import CheckResult, MetricChange, Role
 
 MOST_SHOWN = 50
@@ -33,7 +32,8 @@ def judge_gate(
         return judge(name, gate.checks, evidence, alpha=alpha)
     evidence = evidence.under(terms or Terms())
     compared = Compared(evidence, gate.compare, alpha, references) if gate.compare else None
-    checks = list(_with_means((*(compared.checks if compared else ()), *gate.checks), evidence))
+    checks = [*(compared.checks if compared else ()), *with_means(gate.checks, evidence)]
+    evidence.expect(checks)
     judged = judge(name, checks, evidence, alpha=alpha, same_run=same_run)
     if compared:
         judged = compared.completed(judged)
@@ -42,15 +42,6 @@ def judge_gate(
         with suppress(NotComparable, GateError):
             rows.append((check, judge_measurement(check, evidence.measure(check), gate=name, alpha=alpha)))
     return replace(judged, metrics=tuple(_metric_changes(rows, evidence, alpha)))
-
-
-def _with_means(checks: Iterable[Check], evidence: ItemEvidence) -> Iterator[Check]:
-    """A quantile of a few grades stays put while many items fall, so there the mean must show no loss too."""
-    for check in checks:
-        yield check
-        guards = check.role is Role.DECIDES and not check.computed and allows_a_loss(check)
-        if guards and statistics.named(check.statistic).quantile and evidence.table.is_coarse(str(check.metric)):
-            yield replace(check, name=f"{check.name} (mean)", statistic="mean")
 
 
 def _metric_changes(

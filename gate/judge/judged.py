@@ -148,8 +148,12 @@ def judge(
         curves=evidence.curves(),
         notes=tuple(dict.fromkeys([*evidence.notes(), *(note for one in found for note in one.notes)])),
     )
-    for arm in dict.fromkeys(str(one.check.arm) for one in asked if one.found and one.found.apart):
-        judged = judged.only_shown(arm, "items", f"The label accepts that {arm} shares no item with its baseline.")
+    apart = [one for one in asked if one.found and one.found.apart]
+    whole = {str(one.check.arm) for one in apart if not (one.check.by or one.check.where or one.check.curve)}
+    judged = judged.reporting([one.result for one in apart])
+    for arm in sorted({str(one.check.arm) for one in apart}):
+        if arm in whole or not any(check.arm == arm and check.role is Role.DECIDES for check in judged.checks):
+            judged = judged.only_shown(arm, "items", f"The label accepts that {arm} shares no item with its baseline.")
     return judged
 
 

@@ -45,7 +45,7 @@ def _need(asked: Sequence[Asked], arms: Sequence[Arm]) -> Need:
     if any(one.result.result is Outcome.FAIL for one in weighed):
         return Need(why="More data cannot lift a caution that has failed.")
     open_ = [one for one in weighed if one.result.result is Outcome.INCONCLUSIVE]
-    if any(one.found and one.found.obstacle for one in open_):
+    if any(one.found and (one.found.obstacle or _is_unbounded(one)) for one in open_):
         return Need()
     if any(one.found and one.found.run_noise for one in open_):
         return Need(
@@ -89,6 +89,12 @@ def _search(parts: Sequence[Forecast], start: int, limit: int, method: Literal["
     }
     title = "Chance of each verdict in a fresh run, if the observed values are the true ones"
     return Need(n=n, method=method, curve=Curve(title=title, x_label="items per arm", y_label="chance", series=series))
+
+
+def _is_unbounded(one: Asked) -> bool:
+    """By its own unscored items, which the check's sentence then names."""
+    end = one.result.ci_low if one.check.floor is not None else one.result.ci_high
+    return one.check.blocks == "harm" and end is None and bool(one.measured.own_unscored)
 
 
 def _least_items(one: Asked) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gate.errors import NotComparable
-from gate.items.edits import at_their_worst, reconcile
+from gate.errors import GateError, NotComparable
+from gate.items.edits import at_worst, joined, reconcile
 from gate.items.lookup import Selection, Table, frozen
 from gate.items.pairing import Match
 from gate.items.units import Units
@@ -21,7 +21,7 @@ class Basis(Struct, frozen=True, kw_only=True):
     matched: Match | None = None
     attempts: int | None = None
     """In a fixed suite, the units are this many attempts at each item."""
-    with_lost: Match | None = None
+    with_lost: list[Units] | None = None
     """The same with the lost items at their worst, so that deleting what a change broke never helps it."""
     refusal: str = ""
     """What to say if those alone hold the check back."""
@@ -49,27 +49,80 @@ def shared(table: Table, check: Check, terms: Terms) -> tuple[list[Units], Match
 
 def basis(table: Table, check: Check, terms: Terms, arms: list[Units], matched: Match | None) -> Basis:
     """`arms` and `matched` are those of `shared`."""
-    found, selection = Basis(units=arms, matched=matched), selection_of(check)
-    if check.where and len(arms[0]) == 1 and not check.cluster and table.has_repeats(str(check.arm), selection):
-        # A question about one item is about that very item, so its attempts are the evidence. They are no pairs.
+    found = Basis(units=arms, matched=matched)
+    if _is_one_item(table, check, arms[0], str(check.arm)):
         found = _attempts(table, check, arms, matched and replace(matched, paired=False))
     elif check.fixed_suite:
         found = _attempts(table, check, arms, matched)
     if not (matched and found.matched and _counts_lost(check, matched, terms)):
         return found
-    scale, refusal = table.scale(selection.metric), obstacles.lost_items(check, table, selection, matched, terms)
+    refusal = obstacles.lost_items(check, table, selection_of(check), matched, terms)
     if check.cluster and not matched.paired:
         raise NotComparable(f"{refusal}.")
-    worst = scale.low if check.floor is not None else scale.high
-    return replace(found, with_lost=at_their_worst(found.matched, worst), refusal=refusal)
+    own, other, lost = found.matched.own, found.matched.other, found.matched.left_out
+    assert lost is not None
+    whole = other if _ignores_ids(check, matched) else joined(other, lost)
+    return replace(found, with_lost=[joined(own, _stand_ins(table, check, lost)), whole], refusal=refusal)
+
+
+def with_lost_of(compared: Check, table: Table, floor: Check, terms: Terms, found: Basis) -> Basis:
+    """A check of one arm, with the items that the arm lacks beside its baseline in `compared`."""
+    beside = replace(floor, minus=compared.reference, pairing=compared.pairing)
+    try:
+        matched = reconcile(table, str(floor.arm), str(compared.reference), selection_of(beside), beside.pairing)
+    except (GateError, NotComparable):
+        return found  # The comparison itself says what is wrong.
+    if matched.left_out is None or matched.apart or floor.cluster or not _counts_lost(beside, matched, terms):
+        return found
+    lost = matched.left_out.take(np.arange(len(matched.left_out)).repeat(found.attempts or 1))
+    refusal = obstacles.lost_items(beside, table, selection_of(beside), matched, terms)
+    return replace(found, with_lost=[joined(found.units[0], _stand_ins(table, floor, lost))], refusal=refusal)
+
+
+def wholly_lost(table: Table, check: Check, terms: Terms, arms: list[Units]) -> Basis | None:
+    """For rows of which the arm has none. None if they do not count."""
+    none, lost = arms
+    matched = Match(own=none, other=none, paired=False, left_out=lost)
+    if not _counts_lost(replace(check, pairing=None) if check.pairing == "unpaired" else check, matched, terms):
+        return None
+    refusal = obstacles.lost_items(check, table, selection_of(check), matched, terms)
+    one_item = _is_one_item(table, check, lost, str(check.reference))
+    if one_item or check.fixed_suite:
+        from gate.items.repeats import Repeats
+
+        repeats = Repeats(table, str(check.reference), selection_of(check), 1)
+        lost = repeats.of(lost, repeats.usual)
+    paired = lost.keys is not None and not one_item and check.pairing != "unpaired"
+    return Basis(units=[_stand_ins(table, check, lost), lost], matched=replace(matched, paired=paired), refusal=refusal)
+
+
+def _is_one_item(table: Table, check: Check, items: Units, arm: str) -> bool:
+    """A question about one item is about that very item, so its attempts are the evidence. They are no pairs."""
+    return bool(check.where) and len(items) == 1 and not check.cluster and table.has_repeats(arm, selection_of(check))
+
+
+def _stand_ins(table: Table, check: Check, lost: Units) -> Units:
+    scale = table.scale(str(check.metric))
+    return at_worst(lost, scale.low if check.floor is not None else scale.high)
 
 
 def _counts_lost(check: Check, matched: Match, terms: Terms) -> bool:
     if matched.left_out is None or terms.accepted or check.role is Role.REPORTS:
         return False
-    if check.pairing == "unpaired":
-        return not np.isin(matched.left_out.task_codes(), matched.own.task_codes()).all()
+    if _ignores_ids(check, matched):
+        # Other seeds are no loss, but a mere selection of the baseline's items is.
+        return terms.in_change and len(matched.own) + len(matched.left_out) == len(matched.other)
     return terms.in_change or check.pairing != "common-items"
+
+
+def _ignores_ids(check: Check, matched: Match) -> bool:
+    """Whether the match is of the whole arms, though they differ in some items."""
+    lost = matched.left_out
+    return (
+        check.pairing == "unpaired"
+        and lost is not None
+        and bool(np.isin(lost.task_codes(), matched.own.task_codes()).all())
+    )
 
 
 def _attempts(table: Table, check: Check, arms: list[Units], matched: Match | None) -> Basis:

@@ -51,6 +51,8 @@ class Measurement(Struct, frozen=True, kw_only=True):
     excluded: int = 0
     unscored: int = 0
     """The unscored items of both arms that count against them."""
+    own_unscored: int = 0
+    """Those of the arm itself."""
     size: float = 1.0
     """What a tolerance on a difference is a share of: the metric's range, or else the reference's value."""
     total: int | None = None
@@ -72,7 +74,7 @@ class Measurement(Struct, frozen=True, kw_only=True):
     apart: bool = False
     """The label has accepted the loss of every item, so the comparison is only shown."""
     scored_only: Callable[[], Estimator] | None = None
-    """The estimate without the unscored items, if the arm has any."""
+    """The estimate without the unscored items, if either arm has any."""
     unranged_mean: bool = False
     attempts: int | None = None
     """For a fixed suite, the attempts at each item. `n` then counts attempts."""

@@ -22,7 +22,7 @@ from gate.items.values import spelling
 from gate.items.veil import hashed
 from gate.measure import obstacles, processes, refusals, remarks
 from gate.measure.arm_row import describe
-from gate.measure.basis import arms_of, basis, selection_of, shared
+from gate.measure.basis import arms_of, basis, selection_of, shared, wholly_lost, with_lost_of
 from gate.measure.evidence import Computed, Lost, Measurement, Terms
 from gate.measure.statistic import measure
 from gate.spec.comparison import RateInterval
@@ -37,6 +37,7 @@ class ItemEvidence:
     def __init__(self, items: Items, *, interval: RateInterval = "wilson", shows_text: bool = False) -> None:
         self.table = Table(items, shows_text=shows_text)
         self.terms = Terms()
+        self._compared: dict[str, Check] = {}
         self._interval = interval
         self._measured: dict[bytes, Measurement] = {}
         self._noises: dict[object, float] = {}
@@ -46,6 +47,12 @@ class ItemEvidence:
         evidence.terms, evidence._measured = terms, {}
         evidence._noises = {}
         return evidence
+
+    def expect(self, checks: Iterable[Check]) -> None:
+        """Learn which arms are compared, since their floors must count the items that they lack too."""
+        self._compared = {
+            str(check.arm): check for check in reversed(list(checks)) if check.reference and check.role is Role.DECIDES
+        }
 
     def resolve(self, gate: Gate) -> Gate:
         """The gate with each check's arm, metric and statistic stated, and known to exist."""
@@ -97,7 +104,7 @@ class ItemEvidence:
         found = measure(check, scale, arms, paired=paired)
         refusals.refuse_guess(check, scale, found)
         if (error := self._noise(check)) and arms[-1].scored.any():
-            found = processes.widened(found, check, error, abs(float(np.nanmean(arms[-1].values))))
+            found = processes.widened(found, check, scale, error, arms[-1])
         ranged = f"{scale.low:g}..{scale.high:g}" if scale.bounded and not scale.binary else ""
         label = self.table.items.meaning(str(check.metric)).unit or ranged
         return replace(found, label=label, apart=bool(matched and matched.apart))
@@ -108,10 +115,17 @@ class ItemEvidence:
         values = dict(frozen(check.where)).get(column) or self._values(check, column)
         spell = hashed if self.table.hides(column) and column not in check.where else str
         groups = {spell(str(value)): replace(check, where={**check.where, column: value}) for value in values}
-        if check.role is Role.VETOES and check.reference:
-            # What only one arm has is a matter for the check on the whole.
-            groups = {name: one for name, one in groups.items() if all(map(len, self._whole(one)))}
-        return self._with_obstacle(check, {name: self._measure(groups[name]) for name in sorted(groups)})
+        found = {name: self._group(groups[name]) for name in sorted(groups)}
+        return self._with_obstacle(check, {name: one for name, one in found.items() if one})
+
+    def _group(self, check: Check) -> Measurement | None:
+        """One value of a column. If only the arm has it, it is not compared; if only the reference has, it is lost."""
+        arms = self._whole(check)
+        if not check.reference or all(map(len, arms)):
+            return self._measure(check)
+        if not (len(arms[1]) and (on := wholly_lost(self.table, check, self.terms, arms))):
+            return None
+        return replace(self.estimate(check, on.units, on.matched), lost=Lost(on.refusal, None))
 
     def _whole(self, check: Check) -> list[Units]:
         return [self.table.units(arm, selection_of(check)) for arm in arms_of(check)]
@@ -124,10 +138,13 @@ class ItemEvidence:
 
     def _measure(self, check: Check) -> Measurement:
         arms, matched = self.items(check)
-        on, selection = basis(self.table, check, self.terms, arms, matched), selection_of(check)
+        on = basis(self.table, check, self.terms, arms, matched)
+        if not matched and (compared := self._compared.get(str(check.arm))):
+            on = with_lost_of(compared, self.table, check, self.terms, on)
+        selection = selection_of(check)
         found = self.estimate(check, on.units, on.matched)
         if full := on.with_lost:
-            found = replace(self.estimate(check, [full.own, full.other], full), lost=Lost(on.refusal, found))
+            found = replace(self.estimate(check, full, on.matched), lost=Lost(on.refusal, found))
         repeatable = arms[0].keys is not None and (matched is None or matched.paired)
         repeats = self.table.attempts_each(str(check.arm), selection) if repeatable else 0
         return remarks.added(
@@ -157,7 +174,7 @@ class ItemEvidence:
             name: one
             if name in found and found[name].n == one.n
             else replace(one, lost=Lost(on.refusal, found.get(name)))
-            for name, one in grouped([full.own, full.other], full).items()
+            for name, one in grouped(full, on.matched).items()
         }
 
     def _with_obstacle(self, check: Check, found: dict[str, Measurement]) -> dict[str, Measurement]:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from gate.items import PROCESS
 from gate.items.keys import count_distinct
-from gate.items.lookup import Table
+from gate.items.lookup import Scale, Table
+from gate.items.units import Units
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
 from gate.stats.estimator import Estimator
@@ -43,14 +44,16 @@ def noise(table: Table, check: Check, measured: float | None) -> float:
     return each * math.sqrt(sum(1 / count(table, arm) for arm in arms))
 
 
-def widened(found: Measurement, check: Check, error: float, size: float) -> Measurement:
-    """`size` is the value that `error` is a share of, where the check is on a difference."""
+def widened(found: Measurement, check: Check, scale: Scale, error: float, reference: Units) -> Measurement:
+    """`error` is a share of the metric's range, or else of the value."""
     from gate.stats.run_noise import AcrossRuns
 
+    size = scale.width if scale.bounded else abs(float(np.nanmean(reference.values)))
+
     def across(estimator: Estimator) -> Estimator:
-        if not math.isfinite(estimator.value):
+        relative = estimator.value > 0 and not (check.minus or (scale.bounded and not check.over))
+        if not (math.isfinite(estimator.value) and (relative or size)):
             return estimator
-        relative = not check.minus and estimator.value > 0
         return AcrossRuns(estimator, error if relative else error * size, relative=relative)
 
     strictest = found.strictest and across(found.strictest)

@@ -77,10 +77,11 @@ def measure(check: Check, scale: Scale, arms: list[Units], *, paired: bool = Fal
         unscored=0 if check.unscored == "drop" else sum(units.unscored for units in kept),
         units=min((count_distinct(u.clusters) for way in ways for u in way if u.clusters is not None), default=None),
         unit=_unit(check),
+        own_unscored=0 if check.unscored == "drop" else kept[0].unscored,
         size=size,
         unranged_mean=not scale.bounded and not statistics.named(check.statistic).quantile,
         scored_only=partial(_scored_only, check, scale, arms, paired)
-        if kept[0].unscored and check.unscored != "drop"
+        if any(units.unscored for units in kept) and check.unscored != "drop"
         else None,
         strictest=reduce(Hull, strictest) if strictest else None,
         pooled=estimate(higher, stratified=False) if not paired and _other_mix(kept) else None,

@@ -87,6 +87,7 @@ def test_a_gate_that_only_warns_does_not_excuse_those_that_need_it(tmp_path, mon
         "  G2: {needs: G1, checks: [{name: floor, arm: new, above: 0.9}]}\n"
     )
     assert gate.run(config="gate.yml").gates == {"G1": "inconclusive", "G2": "fail"}
+    assert gate.run(config="gate.yml", fail_on_inconclusive=True).gates == {"G1": "inconclusive"}
 
 
 STEADY = [int(i % 5 > 0) for i in range(150)]
@@ -408,3 +409,88 @@ def test_a_lucky_best_does_not_clear_the_floor():
     wins = {f"c{i}": 140 for i in range(9)} | {"lucky": 154}
     assert checkpoints({"lucky": 154}, baseline=None, min_lower_bound=0.7).verdict == "pass"
     assert checkpoints(wins, baseline=None, min_lower_bound=0.7, best=True).verdict == "inconclusive"
+
+
+def test_one_direction_does_not_turn_a_known_metric_round():
+    rows = [(arm, i, int(i % 5 > (2 if arm == "new" else 0)), 2 + i % 3) for arm in ("old", "new") for i in range(150)]
+    both = {"metric": ("success", "errors"), "lower_is_better": True}
+    verdict = judged("arm item success errors", rows, RATE, Metric(name="errors"), **both)
+    assert verdict.verdict == "fail" and [row.better for row in verdict.metrics] == ["higher", "lower"]
+
+
+def test_a_margin_on_time_does_not_loosen_the_vetoes():
+    assert two_metrics(60, metric="time", noninferiority=2).verdict == "fail"
+
+
+def test_with_the_label_a_replaced_suite_leaves_the_others_judged():
+    rows = [
+        (
+            arm,
+            f"s{suite}",
+            f"{suite}{task}" + "new" * ((arm, suite) == ("new", 0)),
+            i,
+            int(i < (18 if arm == "old" else 6)),
+        )
+        for arm in ("old", "new")
+        for suite in range(3)
+        for task in range(3)
+        for i in range(20)
+    ]
+    assert judged(f"arm {SUITE} task item success", rows, terms=LABELLED).verdict == "fail"
+
+
+def test_a_baselines_errors_do_not_hide_a_regression():
+    verdict = on_items(with_errors(STEADY, 15), [1] * 15 + STEADY[15:20] + [0] * 20 + STEADY[40:])
+    assert state(verdict) == ("inconclusive", True) and "both arms scored" in verdict.reason
+    rewards = [100.0 + i % 50 for i in range(200)]
+    assert on_items(with_errors(rewards, 1), [0.3 * one for one in rewards], Metric(name="r", better="higher")).blocks
+
+
+def test_deleting_failures_does_not_help_an_unpaired_comparison():
+    old, new = [int(i % 10 < 9) for i in range(1000)], {i: 1 for i in range(1000) if i % 10 < 6}
+    assert state(on_items(old, new, unpaired=True, terms=IN_CHANGE)) == ("not-comparable", True)
+    other_seeds = {i + 990: score for i, score in enumerate(old)}
+    assert on_items(old, other_seeds, unpaired=True, terms=IN_CHANGE).verdict == "pass"
+
+
+def test_deleting_failures_does_not_help_a_floor():
+    old = [int(i >= 20) for i in range(200)]
+    new = {i: score for i, score in enumerate(old) if not 20 <= i < 32}
+    rules = {"noninferiority": 0.15, "min_lower_bound": 0.8}
+    assert state(on_items(old, new, terms=IN_CHANGE, **rules)) == ("not-comparable", True)
+    assert on_items(old, new, terms=LABELLED, **rules).verdict == "pass"
+
+
+@pytest.mark.parametrize("role", ["decides", "vetoes"])
+def test_a_check_by_item_counts_a_deleted_item_and_skips_an_added_one(role):
+    each = Check(name="each", minus="old", by="item", at_least=-0.5, role=gate.verdict.Role(role))
+    checks, rows = [Check(name="all", arm="new", above=0.1), each], attempts({"old": [1] * 9, "new": [1] * 9}, 20)
+    deleted = [row for row in rows if row[:2] != ("new", "q0")]
+    assert state(judged("arm item success", deleted, checks=checks, terms=IN_CHANGE)) == ("not-comparable", True)
+    assert judged("arm item success", rows + [("new", "z", 0)] * 20, checks=checks, terms=IN_CHANGE).verdict == "pass"
+
+
+def test_a_loss_that_nothing_bounds_blocks():
+    times = [100.0 + i for i in range(100)]
+    assert on_items(times, [10 * time for time in times], TIME, statistic="p99").blocks
+    assert not on_items(times, times, TIME, statistic="p99").blocks
+
+
+def test_the_best_of_several_medians_of_grades():
+    rows = [(arm, i, grade + i % 2) for arm, grade in {"old": 3, "early": 1, "late": 4}.items() for i in range(200)]
+    assert judged("arm item grade", rows, GRADES, best=True, statistic="median").verdict == "pass"
+
+
+def test_harmless_counts_do_not_block_a_median():
+    steps = Metric(name="steps", better="lower", low=0)
+    retries, counts = [0 if i % 10 else 2 + i % 3 for i in range(200)], [3 + i % 5 for i in range(200)]
+    assert on_items(retries, retries, steps, statistic="median", noninferiority=0.1).checks[0].result == "pass"
+    assert not on_items(counts, with_errors(counts, 1), steps, statistic="median").blocks
+
+
+def test_the_noise_of_a_rate_is_a_share_of_its_range():
+    plain, mirrored = (
+        on_items(scores, scores, run_noise=0.05, fixed_suite=True, lower_is_better=lower).checks[0]
+        for scores, lower in ((STEADY, False), ([1 - one for one in STEADY], True))
+    )
+    assert plain.ci_low == pytest.approx(-mirrored.ci_high) and plain.ci_low < -0.138
