@@ -266,7 +266,9 @@ def with_means(checks: Iterable[Check], evidence: ItemEvidence) -> Iterator[Chec
         if guards and statistics.named(check.statistic).quantile and evidence.table.is_coarse(str(check.metric)):
             # With no worst value, one unscored item would leave the mean unbounded. The quantile counts those.
             unscored = check.unscored if evidence.table.scale(str(check.metric)).bounded else "drop"
-            yield replace(check, name=f"{check.name} (mean)", statistic="mean", unscored=unscored)
+            # No mean can be shown to lose nothing at all, so with no allowance it only vetoes.
+            role = Role.DECIDES if check.tolerance or bounds(check)[0].threshold != check.even else Role.VETOES
+            yield replace(check, name=f"{check.name} (mean)", statistic="mean", unscored=unscored, role=role)
 
 
 def _beyond(check: Check, threshold: float, higher: bool) -> Check:

@@ -139,7 +139,7 @@ def _reason(deciding: Judged, gates: Sequence[Judged]) -> str:
 
 
 def _rank(check: CheckResult) -> tuple[bool, bool, float]:
-    """Invalid evidence first, and what decides before what vetoes; then the clearest failure, or the most open requirement."""
+    """Invalid evidence, then what decides, then vetoes; among those the clearest failure, or the most open first."""
     if check.result is Outcome.FAIL:
         order = 1.0 if check.p_value is None else check.p_value
     else:

@@ -484,7 +484,7 @@ def test_the_best_of_several_medians_of_grades():
 def test_harmless_counts_do_not_block_a_median():
     steps = Metric(name="steps", better="lower", low=0)
     retries, counts = [0 if i % 10 else 2 + i % 3 for i in range(200)], [3 + i % 5 for i in range(200)]
-    assert on_items(retries, retries, steps, statistic="median", noninferiority=0.1).checks[0].result == "pass"
+    assert on_items(retries, retries, steps, statistic="median", noninferiority=0.1).verdict == "pass"
     assert not on_items(counts, with_errors(counts, 1), steps, statistic="median").blocks
 
 
