@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError
@@ -26,8 +26,7 @@ LOWER_RATE = replace(known.RATE, better="lower")
 VERDICTS = {"true", "false", "yes", "no"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sheet:
+class Sheet(Struct, frozen=True, kw_only=True):
     """Each string is a pattern for the whole name of a column.
 
     signs: the format is claimed if, for one of these, every pattern has a column.
