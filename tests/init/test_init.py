@@ -302,22 +302,29 @@ def test_harmless_changes_merge(proposed, results, recorded):
     assert verdict.checks and not verdict.blocks, verdict.reason
 
 
-@pytest.mark.parametrize(("fewer", "blocks"), [(0, True), (1, False)])
-def test_the_drop_that_init_names_is_the_least_that_blocks(proposed, fewer, blocks):
+@pytest.mark.parametrize(("share", "blocks"), [(1, True), (0.5, False)])
+def test_the_loss_that_init_names_blocks_and_half_of_it_does_not(proposed, share, blocks):
     def worsened(said):
-        lost = round(float(re.search(r"drop of ([\d.]+) points", said)[1]) * 1.5) - fewer
+        lost = round(float(re.search(r"loss of ([\d.]+) points", said)[1]) * 1.5 * share)
         return cases(flipped=[0, 5, 10, 15, *[row for row in range(150) if row % 5][: 4 + lost]])
 
     assert proposed(worsened).blocks == blocks
 
 
 @pytest.mark.parametrize(
-    ("n", "options", "words"),
-    [(150, [], "same scores passes"), (20, [], "merges with a warning"), (20, ["--margin=0.05"], "is blocked")],
+    ("results", "options", "words"),
+    [
+        (cases(20), [], "passes 0% of the time, and otherwise mostly merges with a warning"),
+        (cases(20), ["--margin=0.05"], "blocked by the margin"),
+        (cases(20, flipped=[row for row in range(20) if row % 5]), [], "Add items"),
+        (cases(20, unscored=range(19)), [], "not known in advance"),
+        ("id,latency_ms\n" + "".join(f"{row},{100 + row}\n" for row in range(50)), [], "at worst, a loss of"),
+    ],
+    ids=["small", "margin", "all wrong", "unscored", "timings"],
 )
-def test_init_says_what_becomes_of_an_unchanged_result(init, capsys, n, options, words):
-    Path("results.csv").write_text(cases(n))
-    init(*options)
+def test_init_says_what_the_suite_can_decide(init, capsys, results, options, words):
+    Path("results.csv").write_text(results)
+    init("results.csv", *options)
     assert words in capsys.readouterr().out
 
 
