@@ -20,7 +20,9 @@ _WHOLE = re.compile(r"0|[1-9][0-9]{0,14}")
 _REAL = re.compile(r"[-0-9.][-+0-9.eE]*|nan|NaN|")
 _PLAIN = "({0} >= '.' AND {0} < ':' OR {0} >= '-.' AND {0} < '-:') AND NOT contains({0}, '_') OR {0} IN ('nan', 'NaN')"
 """DuckDB also casts `1_000`, `+-1` and `-nan`. A column with any such cell is read as in a small file."""
-REAL = f"if(({_PLAIN}) IS FALSE, error('not a plain number'), {duck.REAL})"
+_UNSIGNED = "strlen({0}) = 1 OR ({0} >= '.' AND {0} < ':' AND NOT contains({0}, '_'))"
+"""Most cells pass this shorter test, which spares them the whole one."""
+REAL = f"if({_UNSIGNED}, {{0}}::DOUBLE, if(({_PLAIN}) IS FALSE, error('not a plain number'), {duck.REAL}))"
 
 
 def fetch(

@@ -49,6 +49,8 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     machine: Mapping[str, str] = {}
     unfinished: str | None = None
     """What shows that it stopped early, where the items that it missed cannot be listed."""
+    omits: str | None = None
+    """Which failures the format leaves out, and what to use instead. No floor can rest on such a file."""
     cached: bool = False
     """Whether some replies came from a cache. The label `draw` says which."""
 

@@ -41,7 +41,7 @@ AFTER: Stage = {
         or subject.policy.expect_change
         or any(run.settings or run.machine for run in _runs(subject))
     ),
-    "real_run": lambda subject: any(run.id or run.unfinished or run.cached for run in _runs(subject)),
+    "real_run": lambda subject: any(run.id or run.unfinished or run.omits or run.cached for run in _runs(subject)),
     "look_back": lambda subject: subject.loaded.recalled,
     "single_use": lambda subject: subject.spends_split,
     "reviews": lambda subject: subject.session.filed or subject.policy.require_review or subject.policy.reviewers,

@@ -22,6 +22,9 @@ def prove(subject: Subject, judged: Judged) -> Judged:
         if check.arm in subject.candidates:
             references.setdefault(check.arm, {}).update({check.reference: None} if check.reference else {})
     proofs = list(_unfinished(subject, items, [name for check in counted for name in (check.arm, check.reference)]))
+    for arm in dict.fromkeys(str(check.arm) for check in counted if not check.reference):
+        for omitted in dict.fromkeys(run.omits for run in items.runs.get(arm, ()) if run.omits):
+            proofs.append(_open(f"The results of {arm} may lack failures, so they meet no floor: {omitted}."))
     if not judged.is_held:
         proofs += [proof for arm, own in references.items() for proof in _copies(subject, items, arm, list(own))]
     cached = [arm for arm, own in references.items() if _is_replayed(items, arm, list(own))]

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -214,6 +213,8 @@ def _shortfall(file: ResultFile, run: dict[str, Any], task: str | None, size: in
     expected = _of_task(run, "n-samples", task).get("effective")
     if not isinstance(expected, int) or size >= expected:
         return None
+    from hashlib import sha256
+
     hashed = sha256()
     for row in file.records():
         hashed.update("".join(labels.text(row.get(f"{part}_hash")) for part in ("doc", "prompt", "target")).encode())

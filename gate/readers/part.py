@@ -1,18 +1,16 @@
 """What a reader is asked for, and what it gives back."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from gate.errors import GateError
 from gate.items import TASK, Labels, Run
 from gate.items import Scores as Scores
 from gate.items.metric import Metric
 from gate.readers.question import JOINED as JOINED
-from gate.readers.question import LISTS, Point, Preview
+from gate.readers.question import Point, Preview
 
 DEFAULT = ""
 SUCCESS = "success"
@@ -98,18 +96,3 @@ class Part(Struct, frozen=True, kw_only=True):
         """The task, if the file has just one."""
         names = self.labels[TASK].names if TASK in self.labels else ()
         return names[0] if len(names) == 1 else None
-
-
-def parse_map(entries: Iterable[str]) -> dict[str, str]:
-    """`--map` values, repeated or joined by commas: `success=passed,policy_id=model`."""
-    mapping: dict[str, str] = {}
-    for entry in entries:
-        for pair in re.split(r",(?=[^,=]*=)", entry):
-            name, equals, column = (piece.strip() for piece in pair.partition("="))
-            if not name or not equals:
-                raise GateError(f"--map '{pair}' is not NAME=COLUMN. An example: --map success=passed,arm=model.")
-            if name in LISTS and name in mapping:
-                mapping[name] += JOINED + column
-            elif mapping.setdefault(name, column) != column:
-                raise GateError(f"--map gives '{name}' two columns, '{mapping[name]}' and '{column}'. Keep one.")
-    return mapping

@@ -6,7 +6,7 @@ import numpy as np
 
 from gate import limits
 from gate.formats.file import ResultFile
-from gate.items import ARM, ITEM
+from gate.items import ARM, ITEM, Run
 from gate.readers.attempts import Attempts
 from gate.readers.part import SUCCESS, Part, Request
 
@@ -23,8 +23,7 @@ OUTCOMES = {
 _OWN_KEYS = ("resolved_instances", "submitted_ids", "empty_patch_ids")
 """terminal-bench has `resolved_ids` and `unresolved_ids` too."""
 _PER_INSTANCE = (
-    "SWE-bench writes no report.json for an empty patch or an error, so those instances are missing from n."
-    " The report of the whole run has them."
+    "SWE-bench writes no report.json for an empty patch or an error. Use the report of the whole run, which has them"
 )
 
 
@@ -58,8 +57,8 @@ def read(file: ResultFile, request: Request) -> Part:
     if not attempts.size or (isinstance(total, int) and total > attempts.size):
         return _out_of_total(file, set(_ids(document.get("resolved_ids", []))), request, total=total)
     first = next(iter(document.values()))
-    notes = (_PER_INSTANCE,) if isinstance(first, dict) and "patch_exists" in first else ()
-    return Part(metrics=attempts.metrics(), labels=attempts.labels(), notes=notes)
+    run = Run(omits=_PER_INSTANCE if isinstance(first, dict) and "patch_exists" in first else None)
+    return Part(metrics=attempts.metrics(), labels=attempts.labels(), run=run)
 
 
 def _outcomes(report: dict[str, Any]) -> dict[str, bool | None]:

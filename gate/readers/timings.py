@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from gate.formats import scores
 from gate.formats.file import ResultFile
-from gate.items import PROCESS, Labels, labels
+from gate.items import ARM, PROCESS, Labels, labels
 from gate.readers import known
 from gate.readers.part import Part
 
@@ -28,7 +30,10 @@ def part(file: ResultFile, series: Sequence[tuple[str, Sequence[object]]], role:
         lambda row: f"{file.shown}, '{column.names[column.codes[row]]}'",
     )
     # Named by its timings, a process stays the same when its file is moved or read at another commit.
-    process = labels.constant(labels.digest([times[:100] for _, times in series]), len(column.codes))
+    # Commands that are arms have one each, so that timing one again leaves the rows of the other as they were.
+    marks = [labels.digest(times[:100]) for _, times in series]
+    own = labels.encode(marks if role == ARM else [labels.digest(marks)] * len(marks))
+    process = labels.take(own, np.arange(len(series)).repeat([len(times) for _, times in series]))
     return Part(
         metrics={TIME: seconds},
         labels={PROCESS: process} | ({role: column} if role else {}),

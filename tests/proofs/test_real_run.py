@@ -120,3 +120,9 @@ def test_a_test_with_no_assertion_is_unscored(compare):
     unchecked = [reply(f"u{number}", reason="No assertions") for number in range(50)]
     assert "unscored" in compare(promptfoo("1", *unchecked), promptfoo("2", *unchecked))["reason"]
     assert "Give the tests an `assert`" in compare(promptfoo("1"), promptfoo("2", reason="No assertions"))["reason"]
+
+
+def test_swe_bench_reports_of_single_instances_meet_no_floor(compare):
+    reports = {f"repo-{number}": {"patch_exists": True, "resolved": True} for number in range(100)}
+    assert compare(reports, reports)["verdict"] == "pass"
+    assert "may lack failures" in compare(reports, reports, "--min-lower-bound", "0.9")["reason"]

@@ -7,6 +7,7 @@ from gate.errors import GateError
 from gate.formats import file, large_csv, scores
 
 SCORES = ["1_000", "0x10", "+-1", "-nan", "inf", "1e999", "1e", ".5", "5.", "1E-2", " 1", "50%", "yes", "", "NaN"]
+SCORES += ["7", "-", ".", "y", "-2"]
 IDS = ["1_000", "007", "1e3", "7.0", "+7", "0x10", " 7"]
 
 

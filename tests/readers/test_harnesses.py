@@ -255,7 +255,8 @@ def test_swebench_reports_of_single_instances_say_what_they_lack(load, save):
     for item, resolved in (("r-1", True), ("r-2", False)):
         save(f"logs/{item}/report.json", {item: {"patch_exists": True, "resolved": resolved}})
     table = load("new=logs/*/report.json")
-    assert (table.arms, table.notes.count("missing from n")) == ({"new": (1, 2)}, 1)
+    assert table.arms == {"new": (1, 2)}
+    assert all("no report.json" in run.omits for run in table.items.runs["new"])
 
 
 def test_swebench_counts_every_instance(load, save):

@@ -119,3 +119,12 @@ def test_adding_a_suite_is_harmless(save, tmp_path, lerobot):
         tasks = [task for group in groups for task in lerobot([1] * 50, [1] * 50, group=group)["per_task"]]
         save(f"{name}.json", {"per_task": tasks})
     assert gate.compare(str(tmp_path / "*.json"), baseline="main").verdict == "pass"
+
+
+def test_timing_one_command_again_leaves_the_process_of_the_other(load, save):
+    def processes(seed):
+        results = [*timed(1, 0)["results"], timed(1, seed)["results"][0] | {"command": "new"}]
+        return dict(row[:2] for row in load(save("r.json", {"results": results})).rows("arm", "process"))
+
+    assert processes(1)["run"] == processes(2)["run"]
+    assert processes(1)["new"] != processes(2)["new"]

@@ -5,7 +5,8 @@ import shlex
 import pytest
 import yaml
 
-from gate.readers.part import parse_map
+from gate.spec.ask import mapping
+from gate.spec.options import COMPARE
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def test_a_columns_name_stays_text_in_the_line(asked, load, save):
     question = asked(save("r.csv", "id,success,$(rm x); 'a': b\n1,1,x\n"))
     flag, value = shlex.split(question.answer(question.points[0].choices[:1], "flags"))
     assert (flag, value) == ("--map", "ignore=$(rm x); 'a': b")
-    assert load("r.csv", map=parse_map([value])).arms == {"r": (1, 1)}
+    assert load("r.csv", map=mapping(COMPARE["map"], [value])).arms == {"r": (1, 1)}
 
 
 SCREEN = """\

@@ -11,7 +11,8 @@ from gate.errors import GateError
 from gate.formats import duck
 from gate.formats.file import WHOLE
 from gate.readers.assemble import Request, read_frames
-from gate.readers.part import parse_map
+from gate.spec.ask import mapping
+from gate.spec.options import COMPARE
 
 CLEAN = "arm,id,success\nbase,1,1\nbase,2,0\ncand,1,0.5\ncand,2,\n"
 ROWS = [("base", "1", 1), ("base", "2", 0), ("cand", "1", 0.5), ("cand", "2", None)]
@@ -124,14 +125,14 @@ def test_names_that_only_sound_like_totals_are_kept(load, save):
 
 def test_map_overrules_the_usual_names(load, save):
     name = save("r.csv", "arm,who,success,won,seed\nx,a,0,1,7\nx,b,0,1,7\n")
-    table = load(name, map=parse_map(["success=won,policy_id=who", "item="]))
+    table = load(name, map=mapping(COMPARE["map"], ["success=won,policy_id=who", "item="]))
     assert table.arms == {"a": (1, 1), "b": (1, 1)}
     assert "item" not in table.items.labels
     for entry, message in {"success=wno": "Did you mean 'won'", "sucess=won": "Did you mean 'success'"}.items():
         with pytest.raises(GateError, match=message):
-            load(name, map=parse_map([entry]))
+            load(name, map=mapping(COMPARE["map"], [entry]))
     with pytest.raises(GateError, match="not NAME=COLUMN"):
-        parse_map(["won"])
+        mapping(COMPARE["map"], ["won"])
 
 
 def test_metrics_and_columns_come_under_the_names_asked_for(load, save):
