@@ -110,6 +110,11 @@ def weight(check: CheckResult) -> Outcome:
     return check.result
 
 
+def worse_end(check: CheckResult) -> float | None:
+    """The end of the interval that a pass rests on; None if there is no bound there."""
+    return check.ci_low if check.side in ("above", "at least") else check.ci_high
+
+
 def holds_back(check: CheckResult) -> bool:
     """Whether a check is open in a way that blocks the merge."""
     return weight(check) is Outcome.INCONCLUSIVE and not check.warns

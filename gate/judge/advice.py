@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gate.judge.forecast import Asked
 from gate.measure.evidence import Measurement
-from gate.verdict import Outcome, weight
+from gate.verdict import Outcome, weight, worse_end
 from gate.wording import count, number
 
 FRESH = "Do not top up this run until it passes, which inflates false passes"
@@ -43,7 +43,7 @@ def _with_repeats(n: int, found: Measurement) -> str:
 def what_it_can_show(asked: Sequence[Asked]) -> str:
     """From the width of the interval on the side that a pass rests on."""
     result = _first_open(asked).result
-    end = result.ci_low if result.side in ("above", "at least") else result.ci_high
+    end = worse_end(result)
     if end is None or result.value is None:
         return ""
     unit = "rate" if result.unit == "ratio" else "points" if result.unit == "rate" else result.unit

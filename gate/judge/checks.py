@@ -9,7 +9,7 @@ from gate.judge import details
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
 from gate.stats.estimator import Estimator
-from gate.verdict import WORST_FIRST, CheckResult, Outcome, Role, Side, finite, holds_back, weight
+from gate.verdict import WORST_FIRST, CheckResult, Outcome, Role, Side, finite, holds_back, weight, worse_end
 
 LEANS = 0.15
 """The one-sided p-value of a drop at or below which an estimate past the tolerance leans to harm."""
@@ -79,7 +79,10 @@ def judge_measurement(
 
 
 def _severity(result: CheckResult) -> int:
-    return 2 if weight(result) is Outcome.FAIL else int(holds_back(result))
+    """0 if it lets the change merge. Then: open, open without a bound, failed."""
+    if not holds_back(result):
+        return 3 * (weight(result) is Outcome.FAIL)
+    return 2 if worse_end(result) is None else 1
 
 
 def _on_worse_side(check: Check, found: Measurement, gate: str, alpha: float, at: str | None) -> CheckResult:
@@ -124,7 +127,7 @@ def _on_worse_side(check: Check, found: Measurement, gate: str, alpha: float, at
 
 def _harm(check: Check, found: Measurement, bound: Bound, result: CheckResult) -> details.Harm | None:
     """Why an open comparison with no stated requirement must block all the same."""
-    unbounded = (result.ci_low if bound.sign > 0 else result.ci_high) is None
+    unbounded = worse_end(result) is None
     if _leans(found.estimator, check, bound):
         return "leans"
     if found.scored_only and _leans(found.scored_only(), check, bound):

@@ -8,7 +8,7 @@ from gate import wording
 from gate.errors import listing
 from gate.measure.evidence import Measurement
 from gate.spec.gate import Check
-from gate.verdict import CheckResult, Role
+from gate.verdict import CheckResult, Role, worse_end
 
 Why = Literal[
     "holds",
@@ -156,13 +156,12 @@ def _comparison(result: CheckResult, why: Why, check: Check, found: Measurement,
         small = abs((result.value or 0) - (result.threshold or 0)) < (check.tolerance or 0)
         hint = ". The change is small; if it is acceptable, state a margin with --noninferiority" * small
         return f"{check.arm} is {'no better' if tied else 'significantly worse'} than {other}: {figures}{hint}"
-    worst = result.ci_low if check.floor is not None else result.ci_high
     if why == "tolerated":
         return f"{check.arm} is as good as {other}: {figures}; {_change(result, result.tolerance)} is ruled out"
     undecided = f"{check.arm} cannot be told apart from {other}: {figures}"
     if check.role is Role.VETOES:
         return undecided
-    undecided += f"; {_change(result, worst)} is not ruled out"
+    undecided += f"; {_change(result, worse_end(result))} is not ruled out"
     if why == "too few to tolerate":
         least = found.tolerance_n(check, 1 - (result.ci_level or 0))
         return f"{undecided}, and the tolerance applies from {least} items per arm"

@@ -12,7 +12,7 @@ from gate.judge import forecast
 from gate.judge.forecast import Asked, Forecast
 from gate.stats import statistics
 from gate.stats.power import chances
-from gate.verdict import Arm, Curve, Outcome, Role
+from gate.verdict import Arm, Curve, Outcome, Role, worse_end
 
 MOST_PAIRS = 500
 """Enumerating more takes seconds, for a figure that the noise of the observed values makes a guide anyway."""
@@ -93,8 +93,7 @@ def _search(parts: Sequence[Forecast], start: int, limit: int, method: Literal["
 
 def _is_unbounded(one: Asked) -> bool:
     """By its own unscored items, which the check's sentence then names."""
-    end = one.result.ci_low if one.check.floor is not None else one.result.ci_high
-    return one.check.blocks == "harm" and end is None and bool(one.measured.own_unscored)
+    return one.check.blocks == "harm" and worse_end(one.result) is None and bool(one.measured.own_unscored)
 
 
 def _least_items(one: Asked) -> float:

@@ -494,3 +494,14 @@ def test_the_noise_of_a_rate_is_a_share_of_its_range():
         for scores, lower in ((STEADY, False), ([1 - one for one in STEADY], True))
     )
     assert plain.ci_low == pytest.approx(-mirrored.ci_high) and plain.ci_low < -0.138
+
+
+def test_a_lost_benchmark_is_named_though_the_others_are_open_too():
+    rows = [
+        (arm, task, *rest)
+        for task in "ab"
+        for arm, *rest in timed({"old": [1], "new": [1]})
+        if (arm, task) != ("new", "b")
+    ]
+    verdict = judged(f"arm task {PROCESS} time", rows, TIME, noninferiority=0.1)
+    assert verdict.verdict == "not-comparable" and "1 task (b)" in verdict.reason
