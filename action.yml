@@ -93,7 +93,7 @@ inputs:
   manifests:
     description: "Training manifests; confounded arms are refused. One a line."
   expect-change:
-    description: "A manifest field that is meant to differ. One a line."
+    description: "A setting or manifest field that is meant to differ. One a line."
   datasets:
     description: "Data to pin, with the digest that `suregate digest` prints. One a line."
   clean-tree:

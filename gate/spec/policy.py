@@ -20,7 +20,9 @@ class Policy(Section, frozen=True, kw_only=True):
 
     covers: Annotated[Names | None, option("A path whose change makes the results stale.", "PATH")] = None
     manifests: Annotated[Names | None, option("Training manifests; confounded arms are refused.", "GLOB")] = None
-    expect_change: Annotated[Names | None, option("A manifest field that is meant to differ.", "FIELD")] = None
+    expect_change: Annotated[Names | None, option("A setting or manifest field that is meant to differ.", "NAME")] = (
+        None
+    )
     datasets: Annotated[
         dict[Name, Pin] | None, option("Data to pin, with the digest that `suregate digest` prints.", "PATH=DIGEST")
     ] = None
