@@ -108,10 +108,13 @@ def _refuse_to_replace(card: Path, page: Path) -> None:
 
 
 def _verdict(results: tuple[str, ...], folder: Path | None, options: dict[str, Any]) -> "Verdict":
+    from gate.output import withdraw
     from gate.reports import record
 
     stored = next((Path(name) for name in results if _is_stored(Path(name))), None)
     if stored is None:
+        if folder:
+            withdraw(folder)
         return judged(ask.to_compare(results, options | {"by_task": True}), folder)
     flags = [name for name, value in options.items() if value not in (None, ()) and name != "by_task"]
     if flags or len(results) > 1:
