@@ -1,17 +1,17 @@
 """A change may not weaken its own baseline."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gate.errors import GateError, NotComparable, listing
 from gate.git.repository import CannotTell
-from gate.items import ARM, Items
+from gate.items import ARM, DRAW, Items
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.readers.assemble import read
-from gate.readers.part import FILE
+from gate.readers.part import FILE, Request
 from gate.results import Files, Results, paths_of
 from gate.sources import commits
 
@@ -72,22 +72,34 @@ def _edited_rows(
         # The rows cannot be read, as when Git LFS has not fetched them, so the files must tell.
         return list(files) if gone or (own & past.keys() and own - past.keys()) else by_file
 
+    def same(arm: str, old: str) -> bool:
+        return _content(results.items, arm, results.request) == _content(then, old, results.request)
+
     def edited(arm: str) -> bool:
-        rows = _rows(results.items, arm)
         if arm in then.files:
-            return not np.array_equal(rows, _rows(then, arm))
+            return not same(arm, arm)
         # Arms may be named by how their paths differ, so a file that is gone may have been this one's.
         moved = gone and workspace.tracked(files[arm], workspace.repository.head)
-        return arm in by_file or (bool(moved) and not any(np.array_equal(rows, _rows(then, old)) for old in then.files))
+        return arm in by_file or (bool(moved) and not any(same(arm, old) for old in then.files))
 
     return list(filter(edited, files))
 
 
-def _rows(items: Items, arm: str) -> np.ndarray:
+def _content(items: Items, arm: str, request: Request) -> object:
+    """What can bear on a verdict. Time, cost and the machine differ in every run, so they count only if judged."""
+    judged = {name or next(iter(items.metrics)) for name in request.metrics}
+    costs = {name for name in items.metrics if items.meaning(name).kind != "quality"}
+    stated = [run.settings for run in items.runs.get(arm, ())]
+    stated += [run.machine for run in items.runs.get(arm, ()) if judged & costs]
+    metrics = [name for name in items.metrics if name in judged or name not in costs]
+    return {pair for settings in stated for pair in settings.items()}, _rows(items, arm, metrics).tobytes()
+
+
+def _rows(items: Items, arm: str, metrics: Sequence[str]) -> np.ndarray:
     """An arm's scores and labels, in an order that does not depend on the files'."""
     rows = items.labels[ARM].codes == list(items.labels[ARM].names).index(arm)
-    columns = [np.nan_to_num(values[rows], nan=np.pi).view(np.int64) for values in items.metrics.values()]
-    for name in sorted(items.labels.keys() - {ARM, FILE}):
+    columns = [np.nan_to_num(items.metrics[name][rows], nan=np.pi).view(np.int64) for name in metrics]
+    for name in sorted(items.labels.keys() - {ARM, DRAW, FILE}):
         codes, inverse = np.unique(items.labels[name].codes[rows], return_inverse=True)
         if codes[-1] >= 0:
             names = items.labels[name].names

@@ -363,3 +363,34 @@ def test_a_sparse_clone_needs_no_link_that_the_globs_cannot_reach(linked):
     clone = linked.clone("--filter=blob:none", "--sparse")
     clone.git("sparse-checkout", "set", "new")
     assert clone.compare("new/*.csv", change=change, baseline="production").verdict == "fail"
+
+
+def graded(judge="strict", *, latency=100, cached=False):
+    test = {"assert": [{"type": "llm-rubric", "provider": judge}]}
+    rows = [
+        {"provider": "bot", "prompt": {}, "testCase": test | {"vars": {"q": number}}, "success": number % 10 > 0}
+        | {"latencyMs": latency + number, "response": {"cached": cached and number < 5}}
+        for number in range(100)
+    ]
+    return {"results": {"results": rows, "stats": {}}}
+
+
+@pytest.mark.parametrize(
+    ("again", "metric", "is_edit"),
+    [
+        (graded(latency=900), None, False),
+        (graded(cached=True), None, False),
+        (graded(latency=900), "latency_ms", True),
+        (graded("lenient"), None, True),
+    ],
+    ids=["slower", "cached", "slower and timed", "another judge"],
+)
+def test_a_baseline_is_edited_only_in_what_can_bear_on_the_verdict(project, again, metric, is_edit):
+    project.commit({"old.json": graded()})
+    project.branch()
+    project.commit({"old.json": again, "new.json": graded(latency=101)})
+    verdict = project.compare(
+        "old=old.json", "new=new.json", change=project.pull_request(), baseline="old", metric=metric
+    )
+    assert ("edits its own baseline" in verdict.reason) == is_edit
+    assert is_edit or verdict.verdict == "pass"
