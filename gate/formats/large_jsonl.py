@@ -1,7 +1,7 @@
-"""Large files of JSON lines, decoded into the shape of their first records.
+"""Long files of JSON lines, decoded into the shape of their first records.
 
-A line of any other shape, or one that only the standard parser takes, is read as in a small file. DuckDB would be no
-faster at this, and it takes trailing commas, `inf` and a bare `null`, which a small file is refused for.
+A line of any other shape, or one that only the standard parser takes, is read as in a short file. DuckDB would be no
+faster at this, and it takes trailing commas, `inf` and a bare `null`, which a short file is refused for.
 """
 
 import io
@@ -137,6 +137,16 @@ def fetch(
             except _NotNumbers:
                 return fetch(file, shape, flatten, [*texts, name], numbers)
     return {name: column.column() for name, column in columns.items()}
+
+
+def odd_records(file: ResultFile, shape: Shape, among: int | None) -> Iterator[dict[str, Any]]:
+    """The records of another shape, in the whole file or in the batches that hold its first `among`."""
+    done = 0
+    for records, odd in _batches(file, shape):
+        yield from odd.values()
+        done += len(records)
+        if among and done >= among:
+            return
 
 
 def _batches(file: ResultFile, shape: Shape) -> Iterator[tuple[list[Any], dict[int, Any]]]:

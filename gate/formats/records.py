@@ -13,6 +13,8 @@ Row = dict[str, Any]
 DEPTH = 2
 START = 10_000
 """The records of a large file that give its first header."""
+MANY_LINES = 1_000
+"""From this many on, JSON lines are read by column."""
 
 
 class LateColumns(Exception):
@@ -29,6 +31,7 @@ class _Keys:
         self.shown = shown
         self.names: dict[str, None] = {}
         self.first: list[Row] = []
+        self.by_column = False
 
     def flatten(self, record: Row) -> Row:
         row = flat(record)
@@ -43,8 +46,17 @@ class _Keys:
 
 def grid(file: ResultFile, layout: Callable[[], Iterable[Row]]) -> Grid:
     keys = _Keys(file.shown)
-    for record in layout() if file.small else islice(layout(), START):
+    for number, record in enumerate(layout() if file.small else islice(layout(), START), 1):
         keys.flatten(record)
+        if number == MANY_LINES and file.is_lines:
+            from gate.formats import large_jsonl
+
+            keys.by_column = True
+            for odd in large_jsonl.odd_records(
+                file, large_jsonl.Shape(keys.first, DEPTH), None if file.small else START
+            ):
+                keys.flatten(odd)
+            break
     return _grid(file, layout, keys)
 
 
@@ -54,7 +66,7 @@ def _grid(file: ResultFile, layout: Callable[[], Iterable[Row]], keys: _Keys) ->
     def fetch(texts: Sequence[int], numbers: Sequence[int]) -> dict[int, Column]:
         wanted = [*texts, *numbers]
         names = [header[index] for index in wanted]
-        if file.is_lines and not file.small:
+        if keys.by_column:
             from gate.formats import large_jsonl
 
             shape = large_jsonl.Shape(keys.first, DEPTH)

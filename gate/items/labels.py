@@ -1,7 +1,9 @@
 """Building and joining dictionary-encoded columns."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
 from operator import eq
 from typing import Any, overload
 
@@ -37,7 +39,9 @@ def text(value: object) -> str:
     """A JSON or data frame value as the cell of a CSV file would hold it."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
-    if isinstance(value, bool | dict | list):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, (dict, list)):
         return json.dumps(value, sort_keys=True, default=str)
     return "" if value is None or value != value else str(value)
 
@@ -50,8 +54,8 @@ def digest(*values: object) -> str:
 
 def encode(values: Iterable[object]) -> Labels:
     """A column from its values. None and "" are no label."""
-    seen = {"": -1}
-    codes = np.fromiter((seen.setdefault(name, len(seen) - 1) for name in map(text, values)), np.int32)
+    seen = defaultdict(count().__next__, {"": -1})
+    codes = np.fromiter(map(seen.__getitem__, map(text, values)), np.int32)
     return Labels(codes, list(seen)[1:])
 
 

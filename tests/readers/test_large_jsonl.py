@@ -67,6 +67,7 @@ def as_large(monkeypatch):
         monkeypatch.setattr(file_module, "WHOLE", 2**16)
         monkeypatch.setattr(large_jsonl, "CHUNK", 2**12)
         monkeypatch.setattr(records, "START", 220)
+        monkeypatch.setattr(records, "MANY_LINES", 200)
 
     return switch
 
@@ -114,6 +115,16 @@ def test_duckdb_out_of_memory_is_neither_a_crash_nor_a_broken_file():
         database.execute("SELECT list(range) FROM range(10000000)")
     assert isinstance(raised.value.__cause__, duckdb.OutOfMemoryException)
     assert describe(raised.value).startswith("out of memory. Use a larger runner")
+
+
+def test_a_long_small_file_has_every_key_in_its_header(tmp_path, monkeypatch):
+    lines = [*map(plain, range(records.MANY_LINES + 50)), '{"late": 1}']
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(lines))
+    file = ResultFile(locate([path.name], tmp_path)[0])
+    assert file.small and records.grid(file, file.records).header[-1] == "late"
+    by_column = reading(path)
+    monkeypatch.setattr(records, "MANY_LINES", 10**6)
+    assert by_column == reading(path)
 
 
 def test_thousands_of_ids_survive_an_ingested_table(load, tmp_path):
