@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -23,7 +24,11 @@ WORDS = {
 LARGEST = 1e100
 
 _SPELLED = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '\xa0\u202f]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
-_MARKS = {mark: re.compile(_SPELLED.format(mark=mark, group=group), re.ASCII) for mark, group in (".,", ",.")}
+
+
+@cache
+def _spelling(mark: str) -> re.Pattern[str]:
+    return re.compile(_SPELLED.format(mark=mark, group="," if mark == "." else "."), re.ASCII)
 
 
 def number(cell: str, mark: str = ".", words: Mapping[str, float] = WORDS) -> float | None:
@@ -32,7 +37,7 @@ def number(cell: str, mark: str = ".", words: Mapping[str, float] = WORDS) -> fl
     if cell in words:
         return words[cell]
     digits = cell.removesuffix("%").rstrip().replace("\u2212", "-")
-    if not _MARKS[mark].fullmatch(digits):
+    if not _spelling(mark).fullmatch(digits):
         return None
     try:
         value = float(digits) if mark == "." else float(re.sub(r"[^-+\de,]", "", digits).replace(",", "."))

@@ -3,10 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
+from msgspec import Struct
 
 from gate import limits
 from gate.errors import GateError, listing
@@ -17,8 +17,7 @@ from gate.sources.located import Source
 _EXTENSION = re.compile(r"(\.(json|jsonl|ndjson|csv|tsv|txt|parquet|xml|eval))?(\.gz)?$", re.IGNORECASE)
 
 
-@dataclass
-class Share:
+class Share(Struct):
     """The rows that one file has for one arm. `own` is the file's name for them, and `crowded` says it has others."""
 
     source: Source

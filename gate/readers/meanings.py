@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError, listing
@@ -19,8 +19,7 @@ ROUNDING = 1e-6
 _USUAL_RANGES = ((1, 5), (0, 5), (0, 10), (-1, 1), (0, 100))
 
 
-@dataclass
-class Reading:
+class Reading(Struct, dict=True):
     """One metric over all files. `own` is its name in each, which differs only between tasks."""
 
     name: str

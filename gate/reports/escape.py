@@ -4,17 +4,14 @@ import re
 import shlex
 from collections.abc import Iterable
 
-UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
-)
+UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 
 # GitHub's runner obeys `::command` at the start of a line, where wrapping can put any word, and `##[command]`
 # anywhere. Azure Pipelines and TeamCity obey `##vso[` and `##teamcity[`.
 _COMMAND = re.compile(r"(?<!\S):(?=:)|##(?=[a-z]{0,8}\[)", re.IGNORECASE)
 
 # GitHub finds mentions, references and emoji after it has resolved escapes, so only a zero-width space stops them.
-_MARKUP = re.compile(
-    r"""
+_MARKUP = r"""
       (?P<harmless> \[[-+\d.e%x]+,\ [-+\d.e%x]+\](?![(\[:]) | <=?\  | (?<=[a-z0-9])_+(?=[a-z0-9])
                   | (?<=[a-z0-9])@(?=\w{1,6}(?![\w.+-])) )
     | (?P<punctuation> [\\`*_~|\[] | &(?=\#?\w+;) | ^> | ^\#(?!\d) | (?<=\ )\#(?=\#*$) | ^[-+=](?=[-=]*(?:\ |$)) )
@@ -22,16 +19,16 @@ _MARKUP = re.compile(
     | (?P<link> @ | \#(?=\d) | \bgh-(?=\d) | www(?=\.) | :(?=//|(?!\d\d:)(?-i:[a-z0-9_+-]+):) )
     | (?P<tag> < )
     | (?P<math> \$ )
-    """,
-    re.VERBOSE | re.IGNORECASE | re.ASCII,
-)
+"""
 
 _HEX = rb"\x%02x"
 
 
 def visible(text: str) -> str:
     """One line, with control characters and direction overrides spelled out as `\\x1b` is."""
-    return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if text.isprintable():
+        return text
+    return re.sub(UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def plain(text: str) -> str:
@@ -41,7 +38,7 @@ def plain(text: str) -> str:
 
 def markdown(text: str) -> str:
     """One line that GitHub shows as it is, in a paragraph, list item or table cell."""
-    return _MARKUP.sub(_defuse, plain(text).strip())
+    return re.sub(_MARKUP, _defuse, plain(text).strip(), flags=re.VERBOSE | re.IGNORECASE | re.ASCII)
 
 
 def in_tag(text: str) -> str:

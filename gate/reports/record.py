@@ -9,7 +9,7 @@ from gate.reports.escape import UNPRINTABLE
 from gate.verdict import FORMAT, Outcome, Verdict
 
 # JSON escapes the controls below U+0020 itself. A CI log obeys `##[`, `##vso[` and the like anywhere in a line.
-_ACTIVE = re.compile(rf"(?!\n){UNPRINTABLE.pattern}|#(?<=##)(?=[a-zA-Z]{{0,8}}\[)")
+_ACTIVE = re.compile(rf"(?!\n){UNPRINTABLE}|#(?<=##)(?=[a-zA-Z]{{0,8}}\[)")
 
 
 class _Header(msgspec.Struct):

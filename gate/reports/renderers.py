@@ -1,7 +1,6 @@
 """The formats of `--format`, each imported only when it is used."""
 
 import os
-import shutil
 import sys
 from importlib import import_module
 from typing import Any
@@ -39,6 +38,8 @@ def _screen() -> dict[str, Any]:
     """On a terminal, text takes its width and, unless NO_COLOR is set, colour."""
     if not sys.stdout.isatty():
         return {}
+    import shutil
+
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return {"colour": colour, "width": min(shutil.get_terminal_size().columns, 140)}
 

@@ -1,8 +1,8 @@
 """Estimators that withhold or widen what another one claims."""
 
 import math
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.stats.estimator import Estimator
@@ -11,8 +11,7 @@ from gate.stats.power.chances import Model, Rule
 EVERYTHING = (-math.inf, math.inf)
 
 
-@dataclass(frozen=True)
-class Unknown(Estimator):
+class Unknown(Struct, Estimator, frozen=True):
     """A value about which the data support no bound."""
 
     value: float

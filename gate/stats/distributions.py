@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -20,6 +21,7 @@ def critical_z(alpha: float) -> float:
     return -NORMAL.inv_cdf(alpha / 2)
 
 
+@cache
 def quadrature(nodes: int) -> tuple[Floats, Floats]:
     """Gauss-Legendre nodes and weights on 0..1."""
     points, weights = leggauss(nodes)

@@ -1,16 +1,15 @@
 """What is asked of one or two samples."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from gate.stats.sample import Floats
 from gate.stats.strata import Weighted
 
 
-@dataclass(frozen=True, kw_only=True)
-class Question:
+class Question(Struct, frozen=True, kw_only=True):
     """p: the quantile, or None for a mean. worst: the infinity on the bad side of the statistic."""
 
     p: float | None

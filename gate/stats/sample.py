@@ -1,17 +1,16 @@
 """One arm's values with the design that they came from, and sums that do not depend on their order."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer]
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Struct, frozen=True, eq=False):
     """One value per item, repeats already averaged: never NaN, but infinite where an item counts as the worst or best.
 
     `strata` and `clusters` are codes from 0 up that mean the same in both arms. Paired samples are aligned.

@@ -1,14 +1,12 @@
 """Mantel-Haenszel weights, under which two unpaired arms are compared on the same mix of tasks."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from gate.stats.sample import Codes, Floats, Sample, means, total
 
 
-@dataclass(frozen=True, eq=False)
-class Weighting:
+class Weighting(Struct, frozen=True, eq=False):
     """One arm's items by stratum, and each stratum's share of the estimate."""
 
     codes: Codes
@@ -30,8 +28,7 @@ class Weighting:
         return least + total(self.shares * (by_stratum - least))
 
 
-@dataclass(frozen=True, eq=False)
-class Weighted:
+class Weighted(Struct, frozen=True, eq=False):
     """A sample, and its weighting unless all items count alike."""
 
     sample: Sample

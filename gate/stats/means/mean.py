@@ -1,9 +1,9 @@
 """A mean, a difference of means and a ratio of means."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from gate.stats.combinators import OneSided, Reciprocal, Rescaled, Unknown
 from gate.stats.distributions import tail_root

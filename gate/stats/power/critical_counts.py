@@ -9,7 +9,7 @@ import numpy as np
 from gate.stats.distributions import Beta, Counts, binomial_pmf, critical_z, likely_counts, quadrature
 from gate.stats.rates.paired_tail import lower_tail
 
-_NODES, _WEIGHTS = quadrature(72)
+_NODES = 72
 
 
 def least_successes(n: int, null: float, alpha: float) -> int:
@@ -35,10 +35,11 @@ def _ahead(first: int, last: int, n: int, null: float, alpha: float) -> Counts:
     start, stop = max(float(ends.low[0]), -null), min(float(ends.high[1]), 1 - null)
     if start > stop:
         return np.full(reference.size, 0 if null < 0 else n + 1)
-    rates = np.append(start + (stop - start) * _NODES, stop)
+    nodes, shares = quadrature(_NODES)
+    rates = np.append(start + (stop - start) * nodes, stop)
     weights = np.zeros((reference.size, rates.size))
     if (below_n := reference[reference < n]).size:
-        weights[: below_n.size, :-1] = n * binomial_pmf(below_n, n - 1, rates[:-1]) * (stop - start) * _WEIGHTS
+        weights[: below_n.size, :-1] = n * binomial_pmf(below_n, n - 1, rates[:-1]) * (stop - start) * shares
     weights[:, -1] = Beta(reference + 1, n - reference).sf(np.full(reference.size, stop)) if stop + null >= 1 else 0
     weights[reference == n, -1] = 1
 

@@ -1,9 +1,10 @@
 """How pairs and clusters change the count of items below a quantile, from which its interval comes (Woodruff, 1952)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from gate.stats.means import contributions
 from gate.stats.quantiles.ranks import unequal_weights
