@@ -69,7 +69,7 @@ def _register(found: Plan, hypothesis: str, out: Path) -> str:
     asked, (items, repeats) = found.question, found.size
     registration = plans.Registration(
         baseline_rate=asked.p0,
-        mde=0.0 if asked.mde is None and asked.baseline else asked.mde,
+        mde=0.0 if asked.mde is None and asked.compares and asked.min_lower_bound is not None else asked.mde,
         power=asked.power if found.budget_power is None else round(found.budget_power, 4),
         planned_n=items,
         repeats=repeats,

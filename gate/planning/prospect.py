@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 from msgspec import Struct
@@ -10,13 +11,15 @@ from msgspec.structs import replace
 
 from gate.judge.checks import LEANS, bounds
 from gate.judge.forecast import Asked
-from gate.planning.truths import Truth
+from gate.planning.truths import TrueMetric
 from gate.stats.multiplicity import tarone_holm
 from gate.stats.power import chances
 from gate.stats.power.chances import Chance
 
 RESOLUTION = 10_000
 """A change is found to one part in this many of the metric's range, or of the baseline."""
+JUST_SHORT = 0.9
+"""A search starts at this share of a guess, or lower if that is enough already."""
 DRAWN_TASKS = 100_000
 
 
@@ -25,7 +28,7 @@ class Prospect(Struct, frozen=True, kw_only=True):
 
     asked: Sequence[Asked]
     """The comparison, the floor, or both in that order."""
-    truth: Truth
+    truth: TrueMetric
     width: float = 1.0
     veto: Asked | None = None
 
@@ -73,10 +76,13 @@ class Prospect(Struct, frozen=True, kw_only=True):
             causes.append(float(np.mean([run[0].passing.leaning(2 * LEANS).chance(n).fails for run in runs])))
         return max(causes)
 
-    def least_n(self, change: float, power: float, *, step: int = 1, start: int = 0) -> int | None:
+    def least_n(self, change: float, power: float, *, step: int = 1, guess: int = 0) -> int | None:
         """In multiples of `step`. None if it is past what can be enumerated."""
-        start, limit = max(1, start // step), self.limit(change) // step
-        return chances.least_n(lambda k: self.deserved(change, k * step), start=start, limit=limit, power=power)
+        deserved, limit = cache(lambda k: self.deserved(change, k * step)), self.limit(change) // step
+        start = max(1, min(limit, int(JUST_SHORT * guess / step)))
+        while start > 1 and deserved(start)[1] >= power:
+            start = max(1, int(JUST_SHORT * start))
+        return chances.least_n(deserved, start=start, limit=limit, power=power)
 
     def least_change(self, reaches: Callable[[float], bool], *, better: bool) -> float | None:
         """Where `reaches` starts to hold, on the way to the best change or the worst; None if it never does."""

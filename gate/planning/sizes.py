@@ -182,7 +182,7 @@ def _required(found: Plan, prospect: Prospect, change: float) -> tuple[int, bool
     """The size, and whether it is the model's own. Past the model's limit, it is the textbook's."""
     power, step, limit = found.question.power, found.question.items or 1, prospect.limit(change)
     rough = _normal_n(prospect, change, power, continuity=True)
-    if (rough or 0) <= 1.5 * limit and (k := prospect.least_n(change, power, step=step, start=(rough or 0) // 2)):
+    if (rough or 0) <= 1.5 * limit and (k := prospect.least_n(change, power, step=step, guess=rough or 0)):
         return k * step, True
     if rough is None:
         raise GateError(f"no run of up to {limit:,} items settles this. Plan for a larger change or tolerance.")

@@ -18,16 +18,18 @@ from gate.measure.basis import selection_of
 from gate.measure.item_evidence import ItemEvidence
 from gate.planning.inquiry import Inquiry
 from gate.planning.prospect import Prospect
-from gate.planning.truths import TrueRates, TrueScores, Truth
+from gate.planning.truths import TrueMetric, TrueRates, TrueScores
 from gate.spec.gate import Check
 from gate.spec.meaning import ends
 from gate.stats import statistics
 from gate.stats.distributions import Floats
 from gate.verdict import Role
+from gate.wording import count
 
 Pairs = tuple[Floats, Floats]
 """The scores of the same items in a candidate and in its baseline."""
 
+FEW_ITEMS = 50
 INDEPENDENT = "Pairs are taken to be independent, which overstates n if they agree: see --discordance."
 ONE_RUN = (
     "One run does not show how runs differ, so pairs are taken to be independent, which overstates n. "
@@ -75,7 +77,7 @@ def from_flags(asked: Inquiry) -> Described:
     evidence = ItemEvidence(_stand_in(asked, meaning, names, paired=paired))
     scale, references = evidence.table.scale(meaning.name), dict.fromkeys(names[1:], names[0]) if asked.compares else {}
     if asked.sd:
-        truth: Truth = TrueScores.normal(scale, asked.p0, asked.sd, paired=paired)
+        truth: TrueMetric = TrueScores.normal(scale, asked.p0, asked.sd, paired=paired)
     else:
         truth = _rates(asked, asked.p0, _independent(asked.p0) if paired else None)
     guessed = paired and not asked.sd and asked.discordance is None
@@ -142,6 +144,8 @@ def from_items(
     truth = _truth(asked, scale, pairs, paired=paired, guessed=guessed)
     if guessed and asked.discordance is None and not asked.sd:
         notes.append(ONE_RUN)
+    if len(units[-1]) < FEW_ITEMS and not first.fixed_suite:
+        notes.append(f"With only {count(len(units[-1]), 'item')} to go by, this plan is rough.")
     if any(one.unscored for one in units):
         notes.append("The plan is for a run in which every item is scored. Unscored ones make a pass less likely.")
     return Described(
@@ -171,7 +175,7 @@ def _compared(evidence: ItemEvidence, asked: Inquiry, references: Mapping[str, s
     return Compared(evidence, options, asked.alpha, references)
 
 
-def _prospect(compared: Compared, truth: Truth) -> Prospect:
+def _prospect(compared: Compared, truth: TrueMetric) -> Prospect:
     evidence, first = compared.evidence, compared.checks[0]
 
     def judged(check: Check) -> Asked:
@@ -204,19 +208,19 @@ def _repeated(table: Table, check: Check) -> Pairs | None:
     if not table.has_repeats(arm, selection) or units.keys is None or (units.keys < 0).any():
         return None
     repeats = Repeats(table, arm, selection, 0)
-    if (count := repeats.usual) < 2:
+    if (each := repeats.usual) < 2:
         return None
-    attempts = repeats.of(units, count).values.reshape(-1, count)
-    turned = [np.roll(attempts, shift, axis=1) for shift in range(1, min(count, 12))]
+    attempts = repeats.of(units, each).values.reshape(-1, each)
+    turned = [np.roll(attempts, shift, axis=1) for shift in range(1, min(each, 12))]
     if check.fixed_suite:
         return np.ravel(turned), np.tile(attempts.ravel(), len(turned))
-    half = count // 2
+    half = each // 2
     gaps = [one[:, :half].mean(axis=1) - one[:, half:].mean(axis=1) for one in (attempts, *turned)]
     means = np.tile(units.values, len(gaps))
-    return means + np.ravel(gaps) * math.sqrt(2 * half * (count - half)) / count, means
+    return means + np.ravel(gaps) * math.sqrt(2 * half * (each - half)) / each, means
 
 
-def _truth(asked: Inquiry, scale: Scale, pairs: Pairs, *, paired: bool, guessed: bool) -> Truth:
+def _truth(asked: Inquiry, scale: Scale, pairs: Pairs, *, paired: bool, guessed: bool) -> TrueMetric:
     """Whatever differs between the pairs is taken as noise. A flag takes the place of what it names."""
     scored = np.isfinite(pairs[0]) & np.isfinite(pairs[1])
     ours, theirs = (side[scored] for side in pairs)

@@ -31,7 +31,7 @@ DRAWN_ITEMS = 24_000
 """The width of a score's interval is taken from this many runs, or from fewer that have this many items in all."""
 
 
-class Truth(Protocol):
+class TrueMetric(Protocol):
     @property
     def level(self) -> float:
         """The baseline's rate or mean."""

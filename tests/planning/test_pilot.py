@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gate
+from benchmarks.calibration import plans
 from gate import GateError, plan
 from gate.items import Items, labels
 from gate.items.metric import Metric
@@ -42,6 +43,10 @@ def test_one_run_cannot_show_its_noise(pilot):
     assert plan(pilot(table(old=OLD)), discordance=0.08).required_n == plan(p0=0.8, discordance=0.08).required_n
 
 
+def test_a_small_pilot_says_that_it_is_rough(pilot):
+    assert "only 10 items" in plan(pilot(table(old=OLD[115:125], new=NEW[115:125])), baseline="old").notes[0]
+
+
 def test_a_floor_alone_needs_no_baseline(pilot):
     assert plan(pilot(table(old=OLD)), min_lower_bound=0.7).required_n == plan(p0=0.8, min_lower_bound=0.7).required_n
 
@@ -78,6 +83,24 @@ def test_the_history_gives_the_flips_between_recorded_runs(project, monkeypatch,
     assert (found.required_n, found.pilot.items) == (plan(p0=0.8, discordance=0.08).required_n, 150)
     with pytest.raises(GateError, match="Its suites: default"):
         plan(history="../history", suite="other")
+
+
+def test_a_pooled_baseline_needs_fewer_items_and_passes_as_often_as_stated(project, monkeypatch):
+    """The reference is `compare` on simulated runs, with the five recorded runs as the baseline's repeats."""
+    monkeypatch.chdir(project.root)
+    project.commit({".gitignore": "out/\n"})
+    random, world = np.random.default_rng(0), plans.flaky(0.7, 0.15)
+    for scores in world(random, 1000, 5, 0)[0].T:
+        project.write({"out/results.csv": table(model=scores.astype(int))})
+        gate.record("out/results.csv", history="../history")
+    found = plan(history="../history")
+    assert found.required_n < 0.8 * plan(p0=0.7, discordance=0.15).required_n
+
+    def passes():
+        old, new = world(random, found.required_n, 5, 0)
+        return plans.judged(plans.Case("", world, {}), old, new[:, :1].repeat(5, axis=1)).outcome == "pass"
+
+    assert np.mean([passes() for _ in range(150)]) == pytest.approx(found.power, abs=0.1)
 
 
 def items_of(scores, **columns):
