@@ -1,6 +1,5 @@
-"""A `compare:` section as checks on the arms at hand, and what it reports beside them."""
+"""A `compare:` section as checks on the arms at hand."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
@@ -8,9 +7,7 @@ from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ITEM, SUITE, TASK
-from gate.judge import ranking
 from gate.judge.checks import allows_a_loss, bounds
-from gate.judge.judged import Judged, worst
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.ask import GATE
 from gate.spec.comparison import Comparison
@@ -18,9 +15,7 @@ from gate.spec.fields import TOLERANCE
 from gate.spec.gate import Check
 from gate.stats import statistics
 from gate.stats.multiplicity import corrected
-from gate.verdict import WORST_FIRST, Arm, Outcome, Role, Task, weight
-
-MOST_CELLS = 2000
+from gate.verdict import Role
 
 
 class Compared:
@@ -55,22 +50,6 @@ class Compared:
             self.alone = each[0]
         self.metrics = [str(alone[self.candidates[0]].metric) for alone in each]
         self.checks = tuple(with_means(self._checks(each), evidence))
-
-    def completed(self, found: Judged) -> Judged:
-        """`found` is the judged gate, which may have checks of its own too."""
-        arms = tuple(self.evidence.arm(check, self.alpha) for check in self.alone.values())
-        if Outcome.NOT_COMPARABLE not in {check.result for check in found.checks}:
-            arms = ranking.ranked(arms, self.alone, self.evidence, self.options, alpha=self.alpha)
-        others = (arm for arm in found.arms if (arm.metric, arm.statistic) != (arms[0].metric, arms[0].statistic))
-        found = replace(
-            found,
-            arms=(*arms, *others),
-            notes=(*found.notes, *self._readings(), *ranking.other_opinions(found.asked)),
-            ranks_only=not found.checks,
-            baseline=self.options.baseline,
-            tasks=self._tasks() if self.options.by_task or self._makes_a_grid() else (),
-        )
-        return self._best_alone(found, arms) if self.options.best and found.checks else found
 
     def shown(self) -> Iterator[Check]:
         """The file's metrics that count for nothing, each as a comparison on its scored items."""
@@ -200,38 +179,6 @@ class Compared:
             _reaching(check, even - allowed if check.floor is not None else even + allowed), role=Role.VETOES
         )
 
-    def _best_alone(self, found: Judged, ranked: tuple[Arm, ...]) -> Judged:
-        """Only the candidate that fares best decides. The others are shown."""
-        own = {check.name for check in self.checks}
-        ours = [one for one in found.asked if one.check.name in own]
-
-        def standing(name: str) -> tuple[int, float]:
-            outcome = worst([Outcome.PASS, *(weight(one.result) for one in ours if one.check.arm == name)])
-            value = next(arm.value for arm in ranked if arm.name == name)
-            sign = 1 if self.alone[name].floor is not None else -1
-            return WORST_FIRST.index(outcome), -math.inf if value is None else sign * value
-
-        best = max(self.candidates, key=standing)
-        note = f"{best} is the best of {len(self.candidates)} candidates. Its intervals allow for that choice."
-        rest = [one.result for one in ours if one.check.arm != best]
-        return replace(found.reporting(rest), origins=(*found.origins, note))
-
-    def _makes_a_grid(self) -> bool:
-        tasks = self.table.tasks
-        return bool(tasks and len(self.alone) > 2 and len(self.alone) * len(tasks.names) <= MOST_CELLS)
-
-    def _tasks(self) -> tuple[Task, ...]:
-        by_arm = [self.evidence.arm_by_task(check, self.alpha) for check in self.alone.values()]
-        names = sorted({name for rows in by_arm for name in rows})
-        return tuple(Task(name=name, arms=tuple(rows[name] for rows in by_arm if name in rows)) for name in names)
-
-    def _readings(self) -> Iterator[str]:
-        """How the options were taken, where the user may have meant otherwise."""
-        margin = self.options.noninferiority or self.options.tolerance or 0
-        for metric in self.metrics:
-            if margin >= 1 and not self.table.scale(metric).bounded:
-                yield f"{margin:g} is a share of the baseline's {metric}, so it allows a rise of {margin:.0%}."
-
     def _refuse_out_of_range(self, metric: str, higher: bool) -> None:
         options, scale = self.options, self.table.scale(metric)
         floor = options.min_lower_bound
@@ -243,7 +190,8 @@ class Compared:
                 f"min-lower-bound is {floor:g}, but {span}. Give a value from {scale.low:g} to below {scale.high:g}."
             )
         for name, value in {"tolerance": options.tolerance, "noninferiority": options.noninferiority}.items():
-            if value is not None and value >= (scale.width if scale.bounded or higher else 100):
+            # A share of 5 is far likelier to mean 5%, or 5 ms, than a rise to six times the baseline.
+            if value is not None and (value > scale.width or (value == scale.width and (scale.bounded or higher))):
                 kind = span if scale.bounded else "it is a share of the baseline's value, where no --range is given"
                 raise GateError(
                     f"{name} is {value:g}, but {kind}. Give a value from 0 to below {scale.width:g}, "

@@ -9,6 +9,7 @@ from gate.errors import GateError, NotComparable
 from gate.judge.checks import judge_measurement
 from gate.judge.compared import Compared, with_means
 from gate.judge.judged import Judged, SameRun, judge
+from gate.judge.standings import with_standings
 from gate.measure.evidence import Evidence, Terms
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.gate import Check, Gate
@@ -36,7 +37,7 @@ def judge_gate(
     evidence.expect(checks)
     judged = judge(name, checks, evidence, alpha=alpha, same_run=same_run)
     if compared:
-        judged = compared.completed(judged)
+        judged = with_standings(judged, compared)
     rows = [(one.check, one.result) for one in judged.asked]
     for check in list(compared.shown())[:MOST_SHOWN] if compared else ():
         with suppress(NotComparable, GateError):

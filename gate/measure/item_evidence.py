@@ -201,17 +201,12 @@ class ItemEvidence:
         return Computed(holds=not gaps, detail=detail, n=n)
 
     def arms(self, checks: Sequence[Check], alpha: float) -> tuple[Arm, ...]:
+        measured = [check for check in checks if not check.computed]
         shown: dict[tuple[str | None, ...], Check] = {}
-        for check in checks:
-            for arm in (
-                ()
-                if check.computed or (check.role is Role.VETOES and shown)
-                else filter(None, (check.reference, check.arm))
-            ):
-                shown.setdefault(
-                    (arm, check.metric, statistics.named(check.statistic).of_one_arm or check.statistic),
-                    replace(check, arm=arm, where={}),
-                )
+        for check in [check for check in measured if check.role is not Role.VETOES] or measured:
+            statistic = statistics.named(check.statistic).of_one_arm or check.statistic
+            for arm in reversed(arms_of(check)):
+                shown.setdefault((arm, check.metric, statistic), replace(check, arm=arm, where={}))
         return tuple(self.arm(check, alpha) for check in shown.values())
 
     def arm(self, check: Check, alpha: float, units: Units | None = None) -> Arm:

@@ -419,7 +419,7 @@ def test_one_direction_does_not_turn_a_known_metric_round():
 
 
 def test_a_margin_on_time_does_not_loosen_the_vetoes():
-    assert two_metrics(60, metric="time", noninferiority=2).verdict == "fail"
+    assert two_metrics(60, metric="time", noninferiority=1).verdict == "fail"
 
 
 def test_with_the_label_a_replaced_suite_leaves_the_others_judged():

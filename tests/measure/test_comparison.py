@@ -244,10 +244,9 @@ def test_a_ranking_puts_the_lowest_cost_first(compare):
     assert [arm.name for arm in verdict.arms] == ["old", "new"]
 
 
-def test_options_that_may_be_slips_are_spelled_out(compare, counts):
-    assert compare(*measured(2), metric="latency_ms", noninferiority=5).notes == (
-        "5 is a share of the baseline's latency_ms, so it allows a rise of 500%.",
-    )
+def test_a_margin_of_several_times_the_baseline_is_taken_for_a_slip(compare):
+    with pytest.raises(GateError, match="share of the baseline's value"):
+        compare(*measured(2), metric="latency_ms", noninferiority=5)
 
 
 @pytest.mark.parametrize("metric", [None, "success"])
