@@ -9,6 +9,9 @@ import numpy as np
 from gate.stats.distributions import Beta, Counts, binomial_pmf, critical_z, likely_counts, quadrature
 from gate.stats.rates.paired_tail import lower_tail
 
+Boundaries = dict[int, dict[int, int]]
+"""For each n and each count of worse pairs, the least count of better ones."""
+
 _NODES = 72
 
 
@@ -55,29 +58,48 @@ def _ahead(first: int, last: int, n: int, null: float, alpha: float) -> Counts:
 
 def least_better(worse: Counts, n: int, null: float, alpha: float) -> Counts:
     """For each count of worse pairs, the least count of better ones whose interval lies above `null`."""
-    known = _known_better(n, null, alpha)
+    by_n = _known_better(null, alpha)
+    known = by_n.setdefault(n, {})
     new = np.array([count for count in worse.tolist() if count not in known], dtype=np.int64)
-    known.update(zip(new.tolist(), _better(new, n, null, alpha).tolist(), strict=True))
+    known.update(zip(new.tolist(), _better(new, n, null, alpha, by_n).tolist(), strict=True))
     return np.array([known[count] for count in worse.tolist()])
 
 
 @lru_cache(maxsize=16)
-def _known_better(n: int, null: float, alpha: float) -> dict[int, int]:
-    """A search for a change asks about one boundary many times."""
+def _known_better(null: float, alpha: float) -> Boundaries:
+    """A search for a change asks about one boundary many times, and a search for n about many close ones."""
     return {}
 
 
-def _better(worse: Counts, n: int, null: float, alpha: float) -> Counts:
+def _better(worse: Counts, n: int, null: float, alpha: float, by_n: Boundaries) -> Counts:
     z = critical_z(alpha)
     even = worse + n * null + 1
     guess = even + z * z / 4 + z * np.sqrt(np.maximum(worse + even - n * null**2, worse) + z * z / 4)
-    start = np.clip(guess.astype(np.int64), 0, n - worse)
-    return _walk(lambda rows, k: lower_tail(k, worse[rows], n, null) < alpha / 2, start, n - worse)
+    low, high = _bracket(worse, n, null, by_n)
+    start = np.maximum(np.minimum(guess.astype(np.int64), high - 1), low)
+    return _walk(lambda rows, k: lower_tail(k, worse[rows], n, null) < alpha / 2, start, low, high)
 
 
-def _walk(shown: Callable[[Counts, Counts], np.ndarray], start: Counts, most: Counts) -> Counts:
-    """For each row, the least k up to `most` at which `shown` holds, else most + 1, galloping out from `start`."""
-    low, high, probe, stride = np.zeros_like(start), most + 1, start.copy(), 1.0
+def _bracket(worse: Counts, n: int, null: float, by_n: Boundaries) -> tuple[Counts, Counts]:
+    """The least and the most that the boundary can be, given the nearest known ones.
+
+    Pairs that agree draw the difference towards 0, so they help against a null below it and hinder against one above.
+    """
+    low, high = np.zeros_like(worse), n - worse + 1
+    below = max((size for size in by_n if size < n), default=None)
+    above = min((size for size in by_n if size > n), default=None)
+    for size in filter(None, (below, above)):
+        there = np.array([by_n[size].get(count, -1) for count in worse.tolist()], dtype=np.int64)
+        if null * (size - n) <= 0:
+            low = np.maximum(low, there)
+        if null * (size - n) >= 0:
+            high = np.where((there >= 0) & (there <= size - worse), np.minimum(high, there), high)
+    return np.minimum(low, high), high
+
+
+def _walk(shown: Callable[[Counts, Counts], np.ndarray], start: Counts, low: Counts, high: Counts) -> Counts:
+    """For each row, the least k from `low` at which `shown` holds, and at most `high`, galloping out from `start`."""
+    probe, stride = start, 1.0
     while (rows := np.flatnonzero(low < high)).size:
         holds = shown(rows, probe[rows])
         high[rows[holds]], low[rows[~holds]] = probe[rows[holds]], probe[rows[~holds]] + 1
