@@ -5,11 +5,13 @@ faster at this, and it takes trailing commas, `inf` and a bare `null`, which a s
 """
 
 import io
+import math
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, repeat
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from types import NoneType
 from typing import Any
 
@@ -26,6 +28,7 @@ CHUNK = 2**17
 FEWEST_NUMBERED = 100
 """Fewer whole numbers than this may name arms or tasks, which keep the order of the file."""
 _CELL: Any = str | int | float | bool | list[Any] | None
+_UNDECODED = (msgspec.DecodeError, UnicodeDecodeError)
 _VERDICTS = {True: "true", False: "false"}
 _UNNAMEABLE = re.compile('["\\\\\0-\x1f\ud800-\udfff]')
 """What msgspec takes in no field's name."""
@@ -78,12 +81,15 @@ class _Numbers:
         self.batches: list[Scores] = []
 
     def add(self, cells: list[Any]) -> None:
-        if not set(map(type, cells)) <= {bool, int, float, NoneType}:
-            raise _NotNumbers
+        layout = struct.Struct(f"{len(cells)}d")
         try:
-            self.batches.append(np.fromiter(cells, np.float64, len(cells)))
-        except OverflowError:
-            raise _NotNumbers from None
+            packed = layout.pack(*cells)
+        except struct.error:
+            try:
+                packed = layout.pack(*[math.nan if cell is None else cell for cell in cells])
+            except struct.error:
+                raise _NotNumbers from None
+        self.batches.append(np.frombuffer(packed))
         if np.isinf(self.batches[-1]).any():
             raise _NotNumbers
 
@@ -100,13 +106,15 @@ class _Names:
         self.kinds: set[type] = set()
 
     def add(self, cells: list[Any]) -> None:
-        kinds = set(map(type, cells)) - {NoneType}
+        kinds = _kinds(cells)
         if bool in kinds and kinds <= {bool, str}:
             cells, kinds = list(map(_VERDICTS.get, cells, cells)), {str}
         elif not kinds <= {int, str}:
             cells, kinds = list(map(labels.text, cells)), {str}
         self.kinds |= kinds
-        self.batches.append(np.fromiter(map(self.codes.__getitem__, cells), np.int32, len(cells)))
+        # Given one key, an itemgetter would return no tuple.
+        codes = itemgetter(None, None, *cells)(self.codes)
+        self.batches.append(np.frombuffer(struct.pack(f"{len(codes)}i", *codes), np.intc)[2:])
 
     def column(self) -> Labels:
         codes, values = np.concatenate(self.batches), list(self.codes)[2:]
@@ -117,6 +125,15 @@ class _Names:
         else:
             spelled = labels.encode(values)
         return Labels(labels.recode(codes, spelled.codes), spelled.names)
+
+
+def _kinds(cells: list[Any]) -> set[type]:
+    """Joining is the quickest proof that all are text."""
+    try:
+        "".join(cells)
+    except TypeError:
+        return set(map(type, cells)) - {NoneType}
+    return {str}
 
 
 def fetch(
@@ -151,17 +168,16 @@ def odd_records(file: ResultFile, shape: Shape, among: int | None) -> Iterator[d
 
 def _batches(file: ResultFile, shape: Shape) -> Iterator[tuple[list[Any], dict[int, Any]]]:
     """Some records, with a blank in the place of each odd one; and the odd ones by their place."""
-    decode, blank = msgspec.json.Decoder(shape.record).decode, shape.record()
+    decoder, blank = msgspec.json.Decoder(shape.record), shape.record()
     done = empty_lines = 0
     for chunk in _chunks(file):
-        records: list[Any] = []
-        odd = {}
-        lines = io.BytesIO(chunk).readlines()
-        remaining, skipped = iter(lines), 0
+        records, odd, skipped = _at_once(decoder, chunk), {}, 0
+        lines = [] if records else io.BytesIO(chunk).readlines()
+        remaining = iter(lines)
         while len(records) + skipped < len(lines):
             try:
-                records.extend(map(decode, remaining))
-            except (msgspec.DecodeError, UnicodeDecodeError):
+                records.extend(map(decoder.decode, remaining))
+            except _UNDECODED:
                 line, number = lines[len(records) + skipped], done + len(records) + 1
                 if line.isspace():
                     skipped += 1
@@ -172,6 +188,25 @@ def _batches(file: ResultFile, shape: Shape) -> Iterator[tuple[list[Any], dict[i
         done, empty_lines = done + len(records), empty_lines + skipped
         limits.check(done, limits.ROWS, "rows", file.shown)
         yield records, odd
+
+
+def _at_once(decoder: msgspec.json.Decoder[Any], chunk: bytes) -> list[Any]:
+    """The records, if each line is exactly one; else none.
+
+    msgspec also takes two values on a line, or one over two lines. No value can hold a line break between } and {.
+    """
+    if not chunk.startswith(b"{"):
+        return []
+    text = np.frombuffer(chunk, np.uint8)
+    breaks = np.flatnonzero(text[:-1] == ord("\n"))
+    ends = text[breaks - 1 - (text[breaks - 1] == ord("\r"))]
+    if (ends != ord("}")).any() or (text[breaks + 1] != ord("{")).any():
+        return []
+    try:
+        records = decoder.decode_lines(chunk)
+    except _UNDECODED:
+        return []
+    return records if len(records) == len(breaks) + 1 else []
 
 
 def _chunks(file: ResultFile) -> Iterator[bytes]:

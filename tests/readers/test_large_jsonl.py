@@ -26,6 +26,7 @@ LINES = [
     *("", "  \t", "{}", "null", "[1]", "7", '{"score": 1,}', '{"score": inf}', '{"score": 1}{"score": 0}'),
     *('{"score":\n1}', '{"score": 1', '{"score": 1, "score": 0}', '{"Score": 1}', '{"\\u0073core": 0.5}'),
     *('{"m.x": 5}', '{"m.x": 5, "m": {"x": 6}}', '{"m": {"x": 6}, "m.x": 5}', '{"m": {"x": 1}, "m": {"y": 2}}'),
+    *('{"m":\n{"x": true}}\n{"score": 1}{"score": 0}', '{"m": {"x": true}\n}', "\r", ' {"score": 1} '),
     *('{"m": null}', '{"m": 3}', '{"a\\"b": 1}', '{"\\ud800": 1}', '{"": 1}', '\ufeff{"score": 1}', '{"id": "\udcff"}'),
     *(f'{{"id": {cell}, "score": {cell}, "m": {{"x": {cell}}}}}' for cell in CELLS),
 ]
@@ -83,8 +84,9 @@ def both_ways(path, lines, as_large, *, newline="\n", pack=bytes):
 @pytest.mark.parametrize("place", [2, 290], ids=["early", "late"])
 @pytest.mark.parametrize("line", LINES, ids=lambda line: ascii(line[:24]))
 def test_an_odd_line(line, place, tmp_path, as_large):
-    lines = [plain(number).ljust(250) for number in range(300)]
-    lines[place:place] = ["", line]
+    lines = [plain(number).replace(" ", " " * 30) for number in range(300)]
+    lines[place:place] = [line]
+    lines[place // 2] = ""
     small, large = both_ways(tmp_path / "rows.jsonl", lines, as_large)
     assert large == small
 
