@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gate.items import Labels
 
 Codes = NDArray[np.integer[Any]]
+_PLAIN = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-/:"
 
 
 class Numbered(Sequence[str]):
@@ -80,11 +81,18 @@ def recode(codes: Codes, new: Codes) -> Codes:
 
 
 def rename(labels: Labels, spell: Callable[[str], str]) -> Labels:
-    """Respell each name. Those that become equal are one label. Numbers are already as they should be."""
-    if isinstance(labels.names, Numbered) or all(map(eq, labels.names, map(spell, labels.names))):
+    """Respell each name. Those that become equal are one label. Numbers and plain ids are as they should be."""
+    names = labels.names
+    if isinstance(names, Numbered) or _are_plain(names) or all(map(eq, names, map(spell, names))):
         return labels
     new = encode(map(spell, labels.names))
     return Labels(recode(labels.codes, new.codes), new.names)
+
+
+def _are_plain(names: Sequence[str]) -> bool:
+    """Whether all are like `q-17` or `HumanEval/3`. That is far quicker to see than to respell each."""
+    joined = " ".join(["", *names]).encode(errors="replace")
+    return len(joined.translate(None, _PLAIN)) == len(names) and b" -" not in joined
 
 
 def take(labels: Labels, rows: NDArray[Any]) -> Labels:
