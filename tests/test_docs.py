@@ -1,7 +1,8 @@
-"""Every command in the README and docs runs, and every link leads somewhere."""
+"""Every command and example in the docs and docstrings does what is shown, and every link leads somewhere."""
 
 import doctest
 import hashlib
+import importlib
 import os
 import re
 import shutil
@@ -14,6 +15,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, *sorted(ROOT.glob("examples/**/*.md"))]
+WITH_EXAMPLES = [path.relative_to(ROOT) for path in sorted(ROOT.glob("gate/**/*.py")) if ">>> " in path.read_text()]
+EXITS = {"FAIL": 1, "INCONCLUSIVE": 2, "CONTINUE": 2, "NOT COMPARABLE": 3, "not-comparable": 3, "error": 4}
 SHELL = """set -o pipefail; cd "$(< "$PLACE")" || exit; trap 'pwd > "$PLACE"' EXIT; """
 """Starts each command in the folder where the one before it ended."""
 
@@ -43,6 +46,13 @@ def checkout(tmp_path):
     return tmp_path
 
 
+def expected_exit(command, shown):
+    """The code in the command's `# exits N`, or else that of the verdict with which its sample opens, or else 0."""
+    if marker := re.search(r"# exits (\d)$", command):
+        return int(marker[1])
+    return EXITS.get(shown.partition(":")[0], 0)
+
+
 def shows(printed, shown):
     """Whether the parts of the sample between its `...` were printed in that order, however they were wrapped."""
     rest = " ".join(printed.split())
@@ -65,7 +75,7 @@ def test_commands_exit_and_print_as_shown(page, checkout, tmp_path_factory):
         command, _, shown = step.replace("\\\n", " ").partition("\n")
         done = subprocess.run(["bash", "-c", SHELL + command], env=env, capture_output=True, encoding="utf-8")
         printed = done.stdout + done.stderr
-        assert done.returncode in (range(4) if "suregate" in command else [0]), f"{command}\n{printed}"
+        assert done.returncode == expected_exit(command, shown), f"{command}\n{printed}"
         assert "Traceback" not in done.stderr
         assert shows(printed, shown), f"{command}\n{printed}"
 
@@ -73,8 +83,14 @@ def test_commands_exit_and_print_as_shown(page, checkout, tmp_path_factory):
 @with_blocks("pycon")
 def test_python_examples(page, checkout, monkeypatch):
     monkeypatch.chdir(checkout)
-    results = doctest.testfile(str(page), module_relative=False)
+    results = doctest.testfile(str(page), module_relative=False, optionflags=doctest.ELLIPSIS)
     assert results.attempted and not results.failed
+
+
+@pytest.mark.parametrize("source", WITH_EXAMPLES, ids=Path.as_posix)
+def test_examples_in_docstrings(source):
+    results = doctest.testmod(importlib.import_module(".".join(source.with_suffix("").parts)))
+    assert results.attempted == (ROOT / source).read_text().count(">>> ") and not results.failed
 
 
 def test_gate_files_in_the_docs_are_valid():
