@@ -8,6 +8,7 @@ share their resamples, which pairs them and lets one table of draw counts serve 
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,7 @@ FEW_COLUMNS = 64
 Floats = NDArray[np.float64]
 
 
+@lru_cache(maxsize=1 << 12)
 def rank(p: float, n: int) -> int:
     """The nearest rank max(1, ceil(p n)), with p read as the decimal it stands for: 0.07 x 100 is 7, not 8."""
     return max(1, math.ceil(Fraction(p).limit_denominator(10**9) * n))

@@ -63,11 +63,18 @@ class Beta:
 
     def _integral(self, start: Floats, stop: Floats, f: Callable[[Floats], Floats] | None = None) -> Floats:
         width = stop - start
-        x = np.minimum(np.maximum(start + np.multiply.outer(_NODES, width), 1e-300), 1 - 1e-16)
-        left, right = self._powers
-        logs = left * np.log(x / self._centre) + right * np.log((1 - x) / (1 - self._centre))
-        density = np.exp(np.minimum(logs, 700))
-        return np.asarray(width * ((density * f(x) if f else density).T @ _WEIGHTS).T)
+        # In place, since nested integrals have tables so large that the system hands out each one afresh.
+        x = np.multiply.outer(_NODES, width)
+        x += start
+        np.minimum(np.maximum(x, 1e-300, out=x), 1 - 1e-16, out=x)
+        factor = f(x) if f else None
+        logs = x / self._centre
+        np.multiply(np.log(logs, out=logs), self._powers[0], out=logs)
+        rest = np.subtract(1, x, out=None if f else x)
+        rest /= 1 - self._centre
+        logs += np.multiply(np.log(rest, out=rest), self._powers[1], out=rest)
+        density = np.exp(np.minimum(logs, 700, out=logs), out=logs)
+        return np.asarray(width * ((density if factor is None else density * factor).T @ _WEIGHTS).T)
 
 
 def likely_counts(n: int, low: float, high: float, *, reach: float = REACH) -> Counts:

@@ -74,7 +74,7 @@ def _known_better(null: float, alpha: float) -> Boundaries:
 def _better(worse: Counts, n: int, null: float, alpha: float, by_n: Boundaries) -> Counts:
     z = critical_z(alpha)
     even = worse + n * null + 1
-    guess = even + z * z / 4 + z * np.sqrt(np.maximum(worse + even - n * null**2, worse) + z * z / 4)
+    guess = even + (z * z + 1) / 2 + z * np.sqrt(np.maximum(worse + even - n * null**2, worse) + z * z / 4)
     low, high = _bracket(worse, n, null, by_n)
     start = np.maximum(np.minimum(guess.astype(np.int64), high - 1), low)
     return _walk(lambda rows, k: lower_tail(k, worse[rows], n, null) < alpha / 2, start, low, high)
@@ -86,9 +86,9 @@ def _bracket(worse: Counts, n: int, null: float, by_n: Boundaries) -> tuple[Coun
     Pairs that agree draw the difference towards 0, so they help against a null below it and hinder against one above.
     """
     low, high = np.zeros_like(worse), n - worse + 1
-    below = max((size for size in by_n if size < n), default=None)
-    above = min((size for size in by_n if size > n), default=None)
-    for size in filter(None, (below, above)):
+    sizes = sorted(by_n)
+    at = sizes.index(n)
+    for size in sizes[max(at - 1, 0) : at + 2]:
         there = np.array([by_n[size].get(count, -1) for count in worse.tolist()], dtype=np.int64)
         if null * (size - n) <= 0:
             low = np.maximum(low, there)
