@@ -52,8 +52,6 @@ def main() -> NoReturn:
     """Run a subcommand, which returns its exit code. Whatever goes wrong exits 4."""
     # Our matrices are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Collecting cycles among freshly imported modules, and again at exit, would be a tenth of a small run.
-    gc.set_threshold(200_000)
     try:
         code = suregate.main(prog_name="suregate", standalone_mode=False)
     except click.ClickException as error:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from gate.reports.axis import Plot
 from gate.reports.escape import plain
-from gate.reports.outline import outline
 from gate.reports.page import Page, Row, Section, Tone
 from gate.verdict import Verdict
 
@@ -29,6 +28,8 @@ def render(verdict: Verdict, *, colour: bool = False, width: int = WIDTH) -> str
     """A terminal folds nothing away, and with one metric the tables of arms and checks already say it all."""
     if len({one.metric for one in verdict.metrics}) == 1:
         verdict = replace(verdict, metrics=())
+    from gate.reports.outline import outline
+
     return layout(outline(verdict, most=ROWS, folds=False), colour=colour, width=width)
 
 
