@@ -58,7 +58,7 @@ def test_a_floor_that_holds_does_not_make_an_open_comparison_block(counts):
         ({"noninferiority": 1}, "noninferiority is 1"),
         ({"tolerance": 5}, "tolerance is 5"),
         ({"noninferiority": 0.1, "baseline": None}, "Name the --baseline"),
-        ({"min_lower_bound": 0.1, "lower_is_better": True}, "a floor gates nothing"),
+        ({"min_lower_bound": 0.1, "lower_is_better": True, "metric": "success"}, "a floor gates nothing"),
         ({"paired": True, "unpaired": True}, "exclude each other"),
         ({"metric": "sucess"}, "Did you mean 'success'"),
     ],
@@ -91,8 +91,9 @@ def test_a_pass_must_survive_the_baselines_unscored_items(counts):
 
 
 def test_unscored_items_count_against_their_arm_when_lower_is_better(counts):
-    assert counts({"old": (20, 200), "new": (0, 200, 60)}, lower_is_better=True).verdict == "fail"
-    assert counts({"old": (20, 200), "new": (0, 200)}, lower_is_better=True).verdict == "pass"
+    cost = {"metric": "success", "lower_is_better": True}
+    assert counts({"old": (20, 200), "new": (0, 200, 60)}, **cost).verdict == "fail"
+    assert counts({"old": (20, 200), "new": (0, 200)}, **cost).verdict == "pass"
 
 
 def measured(factor, metric="latency_ms", n=400, shift=0.0, spread=0.05):
@@ -123,7 +124,7 @@ def test_negative_rewards_are_compared_as_differences(compare, factor, expected)
 
 
 def test_a_metric_that_sounds_like_a_cost_needs_its_direction(compare):
-    with pytest.raises(GateError, match="--lower-is-better"):
+    with pytest.raises(GateError, match="lower_is_better=True"):
         compare(*measured(2, "rangeError"), metric="rangeError")
     results = [compare(*measured(2, "error"), metric="error", lower_is_better=way).verdict for way in (True, False)]
     assert results == ["fail", "pass"]
@@ -228,7 +229,7 @@ def test_the_published_pusht_and_vla_figures(shared):
     ],
 )
 def test_costs_of_every_field_need_their_direction(compare, metric):
-    with pytest.raises(GateError, match="--lower-is-better"):
+    with pytest.raises(GateError, match="lower_is_better=True"):
         compare(*measured(2, metric), metric=metric)
 
 
@@ -259,7 +260,7 @@ def test_a_quantile_of_successes_is_refused(counts, metric):
 @pytest.mark.parametrize("word", ["toxicity", "ppl", "collision", "exit_code", "return_code"])
 def test_a_wide_table_of_costs_needs_its_direction(compare, word):
     given = f"old_{word} new_{word}", [(number < 50, number < 80) for number in range(100)]
-    with pytest.raises(GateError, match="--lower-is-better"):
+    with pytest.raises(GateError, match="lower_is_better=True"):
         compare(*given, baseline=f"old_{word}")
     assert compare(*given, baseline=f"old_{word}", lower_is_better=True).verdict == "fail"
 
