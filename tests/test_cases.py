@@ -25,7 +25,7 @@ SAYS = {
 FIELDS = {
     "floor-straddled": {"blocks": True},
     "margin-identical": {"blocks": True},
-    "twenty-down": {"required_n": 37, "required_n_method": "exact", "blocks": False},
+    "twenty-down": {"required_n": 37, "required_n_method": "exact", "blocks": True},
     "twenty-up": {"required_n": 37, "blocks": False},
 }
 

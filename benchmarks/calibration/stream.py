@@ -7,6 +7,8 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import chdir
+from itertools import chain, product
+from multiprocessing import Pool
 from pathlib import Path
 from typing import NamedTuple
 
@@ -181,16 +183,20 @@ def play(suite: Suite, team: int) -> Iterator[tuple[Kind, list[tuple[bool, bool]
             yield kind, [step(event, **plain), step(event), *((blocks, not blocks) for blocks in rivals(before, after))]
 
 
+def played(suite: Suite, team: int) -> list[tuple[Kind, list[tuple[bool, bool]]]]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "project").mkdir()
+        with chdir(Path(folder, "project")):
+            return list(play(suite, team))
+
+
 def section() -> str:
     counts: dict[tuple[Kind, str], Counter[str]] = defaultdict(Counter)
-    for suite in (LARGE, FAILING, SMALL, FIXED):
-        for team in range(TEAMS):
-            with tempfile.TemporaryDirectory() as folder:
-                Path(folder, "project").mkdir()
-                with chdir(Path(folder, "project")):
-                    for kind, answers in play(suite, team):
-                        for gate, (blocked, passed) in zip(GATES, answers, strict=True):
-                            counts[kind, gate].update(blocked=blocked, passed=passed)
+    with Pool() as pool:
+        teams = pool.starmap(played, product((LARGE, FAILING, SMALL, FIXED), range(TEAMS)), chunksize=1)
+    for kind, answers in chain.from_iterable(teams):
+        for gate, (blocked, passed) in zip(GATES, answers, strict=True):
+            counts[kind, gate].update(blocked=blocked, passed=passed)
 
     def rows(kinds: tuple[Kind, ...], what: str) -> Iterator[list[str]]:
         for kind in kinds:

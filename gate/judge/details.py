@@ -30,7 +30,7 @@ HARMS: dict[Harm, str] = {
     "leans": "It leans to harm, so it blocks until a larger run clears it, or a wider --tolerance allows it",
     "leans when scored": "On the items that both arms scored it leans to harm, so it blocks. Score the rest",
     "no bound": "It is past the tolerance, and too few items or clusters bound it, so it blocks. Evaluate more",
-    "unbounded": "Unscored items leave the harm unbounded, so it blocks. Score them, or give --range or --unscored drop",
+    "unbounded": "Unscored items leave the harm unbounded, so it blocks. Score them, or use --range or --unscored drop",
     "cut short": "It has under half the baseline's n, so it blocks: was its run cut short? Evaluate it in full",
 }
 

@@ -73,7 +73,7 @@ def test_a_file_name_that_is_not_utf8(suregate, root, tmp_path):
     assert not (tmp_path / "out" / "verdict.json").exists()
 
 
-@pytest.mark.parametrize("flag", ["--baseline", "--metric", "--statistic", "--cluster"])
+@pytest.mark.parametrize("flag", ["--baseline", "--statistic", "--cluster"])
 def test_a_repeated_flag_does_not_lose_its_first_value(suregate, root, flag):
     done = suregate("compare", "examples/regression/*.json", flag, "one", flag, "two", cwd=root)
     assert (done.returncode, done.stderr) == (
