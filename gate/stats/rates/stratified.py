@@ -24,7 +24,7 @@ class StratifiedDifference(Estimator):
     method = "Cochran-Mantel-Haenszel test, score interval (stratified)"
 
     def __init__(self, k: Codes, n: Codes, reference_k: Codes, reference_n: Codes) -> None:
-        tables, repeats = np.unique(np.array([k, n, reference_k, reference_n]), axis=1, return_counts=True)
+        tables, repeats = _distinct(np.array([k, n, reference_k, reference_n]))
         hits, self._n, reference_hits, self._reference_n = tables.astype(np.float64)
         self._rate, self._reference_rate = hits / self._n, reference_hits / self._reference_n
         both = self._n + self._reference_n
@@ -66,3 +66,10 @@ class StratifiedDifference(Estimator):
         cosine = np.clip((b**3 - b * c / 2 + d / 2) / u**3, -1, 1)
         root = 2 * u * np.cos((math.pi + np.arccos(cosine)) / 3) - b
         return np.asarray(np.clip(root, max(0.0, difference), min(1.0, 1 + difference)))
+
+
+def _distinct(tables: Codes) -> tuple[Codes, Codes]:
+    """The distinct columns and their counts, as from `np.unique`, which takes five times as long to sort them."""
+    ordered = tables[:, np.lexsort(tables[::-1])]
+    firsts = np.flatnonzero(np.append(True, (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)))
+    return ordered[:, firsts], np.diff(firsts, append=ordered.shape[1])
