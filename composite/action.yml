@@ -86,7 +86,7 @@ inputs:
   anchor:
     description: "The commit at which the look back for slow loss starts."
   covers:
-    description: "A path whose change makes the results stale. One a line."
+    description: "A path that the results depend on; `!PATH` leaves one out. One a line."
   manifests:
     description: "Training manifests; confounded arms are refused. One a line."
   expect-change:

@@ -20,6 +20,7 @@ from gate.recorded.trend import Trend
 from gate.rulings import Ran, Ruling
 from gate.session import Context, Session, opened
 from gate.sources import folder
+from gate.sources.covers import untracked_code
 from gate.spec.ask import Ask
 from gate.spec.gate import DEFAULT_GATE_FILE, GateFile, in_order
 from gate.spec.history import HistoryOptions, in_force
@@ -122,9 +123,9 @@ def _addition(session: Session, file: GateFile) -> Addition:
     workspace, suite = session.workspace, suites[0]
     commit, items = workspace.repository.head, _read(session, file, names)
     doubts = dict.fromkeys(doubt for each in suites for doubt in _verify(each, items))
-    covers = [path for each in suites for path in each.covers] if all(each.covers for each in suites) else []
+    covers, *others = dict.fromkeys(tuple(each.covers) for each in suites)
     files = recording.to_files(
-        items, suite=suite.name, commit=commit, covers=list(dict.fromkeys(covers)), anchor=suite.options.anchor
+        items, suite=suite.name, commit=commit, covers=covers, other_covers=others, anchor=suite.options.anchor
     )
     rows = np.bincount(items.labels[ARM].codes).tolist()
     arms = listing(
@@ -160,7 +161,7 @@ def _verify(suite: Suite, items: Items) -> list[str]:
     workspace = suite.workspace
     covered = suite.covered(results.paths_of(items.files), as_base=False)
     covered.require_matches(suite.covers)
-    strays = workspace.tree.untracked if suite.covers else frozenset()
+    strays = untracked_code(workspace, suite.covers)
     edited = [name for name in covered.among(workspace.tree.changed | strays) if not workspace.is_output(name)]
     if edited:
         raise NotComparable(

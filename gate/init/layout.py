@@ -8,10 +8,10 @@ from pathlib import Path
 from gate.git.repository import Repository
 from gate.paths import shown
 
-_NO_CODE = re.compile(
-    r"\.git\w*|docs?|(readme|license|licence|notice|changelog|contributing|code_of_conduct|security)(\.(md|rst|txt))?",
-    re.IGNORECASE,
+_PAPERS = re.compile(
+    r"(readme|license|licence|notice|changelog|contributing|code_of_conduct|security)(\.(md|rst|txt))?", re.IGNORECASE
 )
+_MANUALS = ("doc", "docs")
 
 
 class Layout:
@@ -24,12 +24,26 @@ class Layout:
     def tracks(self, paths: Iterable[Path]) -> bool:
         return all(shown(path, self.root) in self._tracked for path in paths)
 
-    def code(self, results: Iterable[Path]) -> list[str]:
-        """All that the top folder holds, but for results, git's own files and documentation."""
-        made = {shown(path, self.root) for path in results}
-        # A folder that git does not track, and that holds results, is the evaluation's output.
-        tops = _tops(self._tracked - made) | (_tops(self._listed("--others", "--exclude-standard")) - _tops(made))
-        return sorted(top for top in tops if not _NO_CODE.fullmatch(top))
+    def covers(self, *, committed: bool) -> list[str]:
+        """Everything, so that no later folder is missed, but for the project's papers and its manual.
+
+        committed: the results are older than the gate, so its own files must not make them stale.
+        """
+        if not self._repository:
+            return []
+        names = self._tracked | self._listed("--others", "--exclude-standard")
+        spared = [name for name in names if _PAPERS.fullmatch(name)]
+        spared += [folder for folder in _tops(names).intersection(_MANUALS) if not self._is_read(folder)]
+        if committed:
+            spared += [".github", ".gitignore"]
+        return [".", *(f"!{name}" for name in sorted(spared))]
+
+    def _is_read(self, folder: str) -> bool:
+        """Whether code or its settings name the folder as a path, as a system that answers from the manual does."""
+        assert self._repository
+        path = rf"""(["'=]|\./|file://|: ){folder}(["'/]|$)"""
+        prose = (f":!{glob}" for glob in (folder, ".git*", "*.md", "*.rst", "*pyproject.toml", "mkdocs.yml"))
+        return bool(self._repository.git("grep", "--untracked", "-I", "-l", "-E", path, "--", *prose, exits=(0, 1)))
 
     @cached_property
     def default_branch(self) -> str:

@@ -20,6 +20,7 @@ from gate.items.lookup import Selection, Table
 from gate.readers.assemble import read
 from gate.readers.question import Choice, OpenPoints
 from gate.results import request_for
+from gate.sources.covers import worded
 from gate.sources.globs import WILDCARD, alternatives
 from gate.sources.located import Source, locate, split
 from gate.spec import yaml_text
@@ -113,7 +114,7 @@ def _described(plan: Starter, items: Items, *, chose_covers: bool) -> Iterator[s
     arm = comparison.baseline if comparison.baseline in items.files else next(iter(items.files))
     yield from reach.described(items, str(arm), plan.metric, comparison, plan.file.alpha)
     if covers and chose_covers:
-        yield f"The results are taken to depend on {listing(covers)}. If the evaluation reads more, add it to `covers`."
+        yield f"The results are taken to depend on all of {worded(covers)}. Check that under `covers`."
     elif plan.committed and not covers:
         yield "Set `covers` to the code that the results depend on. Until then, each pull request needs new results."
     table = Table(items)

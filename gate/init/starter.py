@@ -59,7 +59,7 @@ def draft(
     recorded = "history_branch" in chosen
     committed = bool(wished.baseline_ref) or (layout.tracks(tested) and not recorded)
     if committed or recorded:
-        chosen["covers"] = layout.code(paths)
+        chosen["covers"] = layout.covers(committed=committed)
     if datasets:
         chosen["datasets"] = {path.relative_to(root).as_posix(): pin(path) for path in datasets}
     results, arms = _sources(items, root, globs, apart="baseline" in chosen and not wished.baseline_ref)

@@ -24,13 +24,14 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     if not (any(run.commit for arm in arms for run in results.items.runs.get(arm, ())) and workspace.has_history):
         return judged
     from gate.recorded import harness_commit
-    from gate.recorded.covered import Covered, from_top
+    from gate.recorded.covered import Covered
+    from gate.sources.covers import covers_of
 
     if recalled:
         covered = recalled.suite.covered(subject.results)
     else:
-        covers = from_top(workspace, subject.policy.covers or ())
-        covered = Covered(workspace.repository, covers, outputs=list(workspace.names(subject.results)))
+        covers = covers_of(workspace, subject.policy.covers)
+        covered = Covered(workspace.repository, [covers], outputs=list(workspace.names(subject.results)))
     for proof in harness_commit.verify(workspace, results.items, arms, covered):
         if proof.warns and not recalled:
             # Only a history takes results to be of this repository's commits.

@@ -1,18 +1,17 @@
 """Results are no older than the last change to what they cover."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gate.errors import GateError, NotComparable, listing
+from gate.errors import NotComparable, listing
 from gate.git.repository import Repository, literal
 from gate.git.workspace import Workspace
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
-from gate.recorded.covered import from_top
 from gate.results import paths_of
-from gate.sources.globs import under
+from gate.sources.covers import Covers, covers_of, require_matches, taken_in, untracked_code, worded
 
 NAME = "covers"
 SAME_BYTES = " If that writes the very same file, put the commit into it, or evaluate in CI with a history."
@@ -26,23 +25,24 @@ def pathspecs(workspace: Workspace, results: Iterable[Path]) -> list[str]:
 
 
 def prove(subject: Subject, judged: Judged) -> Judged:
-    workspace, covers, results = subject.workspace, subject.policy.covers or (), paths_of(subject.candidates)
+    workspace, results = subject.workspace, paths_of(subject.candidates)
     repository, tree = workspace.repository, workspace.tree
-    globs, covered = from_top(workspace, covers), _covered(workspace, covers)
+    covers = covers_of(workspace, subject.policy.covers)
+    covered = _covered(workspace, covers)
     own = workspace.names(subject.results)
 
     def relevant(names: Iterable[str]) -> list[str]:
         code = (name for name in names if name not in own and posixpath.basename(name) not in RECORDS)
         return sorted(name for name in code if not workspace.is_output(name))
 
-    uncommitted = relevant(covered & tree.uncommitted)
+    uncommitted = relevant(covered & tree.uncommitted if workspace.change else taken_in(tree.uncommitted, covers))
     committed = {name: blob for name, blob in repository.files(tree.commit).items() if name not in tree.changed}
     tracked = {committed[name]: name for name in sorted(workspace.names(results)) if name in committed}
     if tracked:
         workspace.whole_history("when the results were committed")
         oldest = {version.blob: version.commit for version in subject.versions() if version.merged}
         for commit, name in {oldest[blob]: name for blob, name in tracked.items()}.items():
-            if later := uncommitted or relevant(under(repository.differing(commit, tree.commit), globs)):
+            if later := uncommitted or relevant(taken_in(repository.differing(commit, tree.commit), covers)):
                 raise _stale(f"{name} dates from commit {commit[:12]}", later, SAME_BYTES)
         for blob, name in tracked.items():
             if _blended(repository, oldest[blob], name):
@@ -52,18 +52,13 @@ def prove(subject: Subject, judged: Judged) -> Judged:
                 )
     if fresh := [path for path in results if repository.name(path) not in committed]:
         _compare_times(workspace, min(fresh, key=_written), relevant(covered))
-    return judged.shown(NAME, f"Nothing in {listing(covers)} has changed since the results were made.")
+    return judged.shown(NAME, f"Nothing in {worded(covers)} has changed since the results were made.")
 
 
-def _covered(workspace: Workspace, covers: Sequence[str]) -> set[str]:
-    names = {*workspace.repository.fields("ls-files", "-z", "--with-tree=HEAD"), *workspace.tree.untracked}
-    covered: set[str] = set()
-    for path, glob in zip(covers, from_top(workspace, covers), strict=True):
-        found = under(names, [glob])
-        if not found:
-            raise GateError(f"`covers` names {path}, which matches no file that git tracks. Correct the path.")
-        covered |= found
-    return covered
+def _covered(workspace: Workspace, covers: Covers) -> set[str]:
+    tracked = workspace.repository.fields("ls-files", "-z", "--with-tree=HEAD")
+    require_matches({*tracked, *workspace.tree.untracked}, covers)
+    return taken_in(tracked, covers) | untracked_code(workspace, covers)
 
 
 def _blended(repository: Repository, commit: str, name: str) -> bool:

@@ -2,12 +2,11 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from gate.errors import GateError
 from gate.git.repository import LINK, Repository
-from gate.git.workspace import Workspace
+from gate.sources.covers import Covers, require_matches, taken_in
 from gate.sources.globs import under
 
 WORKFLOWS = (".github/workflows", ".github/actions", ".gitlab-ci.yml")
@@ -16,19 +15,20 @@ PLAIN = "100"
 
 
 class Covered:
-    """Every path is spelled from the top of the repository. With no `covers`, every file is covered.
+    """Every path is spelled from the top of the repository. A file is covered if any of the `lists` takes it in.
 
     always: the gate file and pinned data. outputs: what the evaluation and the history write, which is no code.
     """
 
     def __init__(
-        self, repository: Repository, covers: Sequence[str], always: Sequence[str] = (), outputs: Sequence[str] = ()
+        self, repository: Repository, lists: Sequence[Covers], always: Sequence[str] = (), outputs: Sequence[str] = ()
     ) -> None:
-        self.repository, self.covers, self.outputs = repository, tuple(covers), tuple(outputs)
-        self._stated = (*(covers or ["."]), *always, *WORKFLOWS)
+        self.repository, self.outputs = repository, tuple(outputs)
+        self.lists = list(dict.fromkeys(map(tuple, lists)))
+        self._always = (*always, *WORKFLOWS)
 
     def among(self, names: Collection[str]) -> list[str]:
-        return sorted(under(names, self._reach) - under(names, self.outputs))
+        return sorted(self._within(names, self._reach) - under(names, self.outputs))
 
     def changed(self, old: str, new: str) -> list[str]:
         """A link or a submodule always counts, since its name does not tell which files lie behind it."""
@@ -40,11 +40,12 @@ class Covered:
         opaque = {name for name, both in modes.items() if any(int(m) and not m.startswith(PLAIN) for m in both)}
         return sorted({*self.among(modes), *opaque})
 
-    def require_matches(self, covers: Iterable[str]) -> None:
-        """A mistyped path would cover nothing, and excuse every change."""
-        for cover in covers:
-            if not under(self._entries, [cover]):
-                raise GateError(f"`covers` names {cover}, which matches no file that git tracks. Correct the path.")
+    def require_matches(self, covers: Covers) -> None:
+        if covers:
+            require_matches(self._entries, covers)
+
+    def _within(self, names: Collection[str], reach: Sequence[str]) -> set[str]:
+        return under(names, reach).union(*(taken_in(names, covers) for covers in self.lists))
 
     @cached_property
     def _entries(self) -> dict[str, list[str]]:
@@ -53,20 +54,18 @@ class Covered:
 
     @cached_property
     def _reach(self) -> list[str]:
-        """What a covered link leads to is covered, and so is what a linked folder on the way to a path holds."""
-        reach = list(self._stated)
-        if "." in reach:
-            return ["."]
+        """What no exclusion leaves out: that includes where a covered link leads, or one on the way to a path."""
+        if () in self.lists:
+            return []
+        reach, named = list(self._always), [path for covers in self.lists for path in covers]
         links = {name: facts[2] for name, facts in self._entries.items() if facts[0] == LINK}
         texts = self.repository.blobs(links.values()) if links else {}
-        while found := under(links, reach) | {n for n in links if any(path.startswith(f"{n}/") for path in reach)}:
+
+        def on_the_way(link: str) -> bool:
+            return any(path.startswith(f"{link}/") for path in (*named, *reach))
+
+        while found := self._within(links, reach) | set(filter(on_the_way, links)):
             for name in found:
                 target = os.fsdecode(texts[links.pop(name)])
                 reach.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), target)))
         return reach
-
-
-def from_top(workspace: Workspace, paths: Iterable[str]) -> list[str]:
-    """Paths that are relative to the working folder, spelled from the top of the repository."""
-    folder = workspace.repository.name(workspace.root) or ""
-    return [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for path in paths]

@@ -72,6 +72,12 @@ class Recording(Stored, frozen=True, kw_only=True):
     covers: tuple[str, ...] = ()
     """From the top of the repository. With `anchor`, it is what the branch itself asked for at this commit."""
     anchor: str | None = None
+    other_covers: tuple[tuple[str, ...], ...] = ()
+    """Those of further gates. Lists cannot be joined, since one may leave out what another takes in."""
+
+    @property
+    def every_covers(self) -> list[tuple[str, ...]]:
+        return [self.covers, *self.other_covers]
 
     def meaning(self, metric: str) -> Metric:
         return next((known for known in self.metrics if known.name == metric), Metric(name=metric))
@@ -83,6 +89,7 @@ def to_files(
     suite: str,
     commit: str,
     covers: Sequence[str] = (),
+    other_covers: Sequence[Sequence[str]] = (),
     anchor: str | None = None,
     now: datetime | None = None,
 ) -> dict[str, bytes]:
@@ -102,6 +109,7 @@ def to_files(
         arms=arms,
         covers=tuple(covers),
         anchor=anchor,
+        other_covers=tuple(map(tuple, other_covers)),
     )
     data = _encoded(recording)
     return files | {f"{suite}/runs/{commit[:2]}/{commit}-{digest_of(data)}.json": data}

@@ -11,10 +11,11 @@ from gate.git import base
 from gate.git.repository import CannotTell
 from gate.git.workspace import Workspace
 from gate.recorded import store
-from gate.recorded.covered import WORKFLOWS, Covered, from_top
+from gate.recorded.covered import WORKFLOWS, Covered
 from gate.recorded.lineage import RECENT, Lineage
 from gate.recorded.store import Store
 from gate.session import Session
+from gate.sources.covers import covers_of, from_top, worded
 from gate.sources.folder import POINTER
 from gate.sources.globs import under
 from gate.sources.located import split
@@ -57,17 +58,17 @@ class Suite:
     @cached_property
     def covers(self) -> list[str]:
         """As they are given now."""
-        return from_top(self.workspace, self.policy.covers or ())
+        return covers_of(self.workspace, self.policy.covers)
 
     def covered(self, results: Iterable[Path] = (), *, as_base: bool = True) -> Covered:
         """The change may have narrowed `covers`, so what its base recorded counts as well."""
-        recorded = [path for run in self.lineage.latest for path in run.covers] if as_base else []
+        recorded = [covers for run in self.lineage.latest for covers in run.every_covers] if as_base else []
         policy = self.policy
         always = [*self._rules, *from_top(self.workspace, policy.datasets or ())]
         pinned = (policy.split, policy.decision, policy.plan, policy.models, *(policy.manifests or ()))
         always += self._in_any_source(filter(None, pinned))
         outputs = [*self._records, *self.workspace.names(results)]
-        return Covered(self.workspace.repository, [*dict.fromkeys([*recorded, *self.covers])], always, outputs)
+        return Covered(self.workspace.repository, [*filter(None, recorded), self.covers], always, outputs)
 
     def unaffected(self) -> str | None:
         """Why the change needs no evaluation, from its diff alone. None if it does need one."""
@@ -78,14 +79,18 @@ class Suite:
         self.lineage.store.recordings(self.consulted)  # A damaged record gives no pass, of any kind.
         covered, tree = self.covered(), workspace.tree
         covered.require_matches(self.covers)
-        strays = {name for name in tree.uncommitted if not workspace.is_output(name)}
+        if not all(any(run.every_covers) for run in self.lineage.latest):
+            return None  # The base covers everything.
+        # What a job leaves lying in the checkout of a pull request is no part of it.
+        local = tree.changed if workspace.change else tree.uncommitted
+        strays = {name for name in local if not workspace.is_output(name)}
         edited = {*workspace.repository.differing(self.start, tree.commit), *strays & tree.changed}
         if covered.changed(self.start, tree.commit) or covered.among(strays) or under(edited, self._results):
             return None
         files = listing(sorted(edited | strays), most=3) or "no file"
         return (
-            f"This change needs no evaluation: since commit {self.start[:12]} it touches {files}, and nothing in "
-            f"{listing(covered.covers)}, the gate's rules or its data."
+            f"This change needs no evaluation: since commit {self.start[:12]} it touches {files}, and not the "
+            f"gate's rules, its data or anything in {worded(self.covers)}."
         )
 
     def verify_rules(self) -> list[str]:

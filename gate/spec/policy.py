@@ -18,7 +18,7 @@ class Policy(Section, frozen=True, kw_only=True):
     `datasets` and `covers` are relative to the working folder; the other paths, to the source.
     """
 
-    covers: Annotated[Names | None, option("A path whose change makes the results stale.", "PATH")] = None
+    covers: Annotated[Names | None, option("A path that the results depend on; `!PATH` leaves one out.", "PATH")] = None
     manifests: Annotated[Names | None, option("Training manifests; confounded arms are refused.", "GLOB")] = None
     expect_change: Annotated[Names | None, option("A setting or manifest field that is meant to differ.", "NAME")] = (
         None

@@ -97,7 +97,8 @@ def _read(text: str | bytes, name: str) -> tuple[yaml.Node | None, Any]:
         return node, loader.construct_document(node)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Put quotes round a glob that starts with * or {." if "alias" in str(error) else ""
+        unquoted = "alias" in str(error) or re.search(r"\btag\b|[\[,] ?![\w.*]", str(error))
+        hint = " Put quotes round a glob that starts with *, { or !." if unquoted else ""
         raise GateError(f"{name}{line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise GateError(f"{name}: not valid YAML: {str(error).splitlines()[0]}. Save it as plain UTF-8 text.") from None

@@ -156,7 +156,7 @@ def test_the_pull_request_that_adds_the_gate_passes(init, step, workspace, commi
     write("eval/results.csv", header, rows)
     write("src/model.py", "", [])
     base = commit(workspace)
-    assert init("eval/results.csv", "--metric", header).provenance.covers == ("src",)
+    assert init("eval/results.csv", "--metric", header).provenance.covers == (".", "!.github", "!.gitignore")
     pull = {"base": {"sha": base}, "head": {"sha": commit(workspace)}}
     assert step({"comment": "false"}, event=("pull_request", {"pull_request": pull})).outputs["verdict"] == "pass"
 
@@ -210,10 +210,46 @@ def test_results_that_git_lacks_get_a_history(init, project, monkeypatch, ignore
     project.git("branch", "--move", "trunk")
     project.write({"out/results.csv": project.results(80), "out/log.txt": "", "evaluate.py": ""})
     file = init()
-    assert (file.history.branch, file.provenance.covers) == ("suregate-history", ("evaluate.py", "prompt.md", "src"))
+    assert (file.history.branch, file.provenance.covers) == (
+        "suregate-history",
+        (".", "!LICENSE", "!README.md", "!docs"),
+    )
     assert "branches: [trunk]" in WORKFLOW.read_text()
     writing = {name: job["if"] for name, job in jobs().items() if job.get("permissions", {}).get("contents") == "write"}
     assert writing == {"record": "github.event_name == 'push'"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_read"),
+    [
+        ("app.py", "index(Path('docs'))", True),
+        ("promptfooconfig.yaml", "context: file://docs/use.md", True),
+        ("app.py", "# See https://example.org/docs/use for the docs", False),
+        ("README.md", "[Use](./docs/use.md)", False),
+    ],
+)
+def test_a_manual_that_the_code_reads_is_covered(init, project, monkeypatch, name, text, is_read):
+    monkeypatch.chdir(project.root)
+    project.commit({name: text, "docs/use.md": ""})
+    project.write({"out/results.csv": project.results(80)})
+    assert ("!docs" not in init().provenance.covers) == is_read
+
+
+def test_a_later_folder_makes_committed_results_stale(init, project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    project.commit({"src/app.py": "", "old/app.py": "", "README.md": "", "results.csv": project.results(80)})
+    init()
+    project.commit()
+    for files, verdict in (({"README.md": "More."}, "pass"), ({"tools/search.py": ""}, "not-comparable")):
+        project.git("checkout", "-B", "topic", "main")
+        project.commit(files)
+        assert project.run(project.pull_request()).verdict == verdict
+
+
+@pytest.mark.parametrize("covers", ["[., !docs]", "[., !docs, src]", "\n    - !docs"])
+def test_an_exclusion_without_quotes_is_explained(covers):
+    with pytest.raises(GateError, match="Put quotes round"):
+        gate_file.parse(f"provenance:\n  covers: {covers}\n", "gate.yml")
 
 
 @pytest.mark.parametrize(

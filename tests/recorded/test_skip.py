@@ -1,5 +1,8 @@
 """A change that touches nothing covered needs no results, and every other one does."""
 
+import os
+import time
+
 import pytest
 
 from gate import recorder
@@ -28,7 +31,7 @@ def test_a_change_to_the_docs_passes_with_no_results(team):
     change = team.propose(None, DOCS)
     verdict = team.project.compare("out/results.csv", change=change, **team.options)
     assert (verdict.verdict, verdict.blocks, verdict.checks) == ("pass", False, ())
-    assert "touches README.md, and nothing in src, prompts/*.txt" in verdict.reason
+    assert "touches README.md, and not the gate's rules, its data or anything in src, prompts/*.txt" in verdict.reason
     assert skipped(team, change) == verdict.reason
 
 
@@ -63,6 +66,73 @@ def test_an_earlier_commit_of_the_change_counts(team):
 
 def test_what_the_base_covered_stays_covered(team):
     assert skipped(team, team.propose(None), covers=["prompts"]) is None
+
+
+def test_a_change_cannot_be_the_first_to_narrow_covers(team):
+    team.push(160, covers=[])
+    assert skipped(team, team.propose(None), covers=["prompts"]) is None
+
+
+@pytest.mark.parametrize(
+    ("covers", "name", "skips"),
+    [
+        ([".", "!shared"], "shared/b.txt", True),
+        ([".", "!shared"], "later/tool.py", False),
+        (["!shared", "!absent"], "shared/new.txt", True),
+        (["!shared"], "src/app.py", False),
+        ([".", "!shared", "shared/*.txt"], "shared/b.txt", False),
+        ([".", "!shared", "shared/*.txt"], "shared/b.md", True),
+        ([".", "!.github"], WORKFLOW, False),
+    ],
+)
+def test_exclusions(team, covers, name, skips):
+    team.options["covers"] = covers
+    team.push(160)
+    assert bool(skipped(team, team.propose(None, {name: "edited"}))) == skips
+
+
+def test_a_change_cannot_exclude_what_it_edits(team):
+    team.push(160, covers=[".", "!shared"])
+    assert skipped(team, team.propose(None), covers=[".", "!shared", "!src"]) is None
+    assert skipped(team, team.propose(None, {"shared/b.txt": ""}), covers=["."]) is None
+
+
+def test_an_exclusion_does_not_hide_where_a_covered_link_leads(team):
+    team.options["covers"] = [".", "!shared"]
+    (team.project.root / "prompts/b.txt").symlink_to("../shared/b.txt")
+    team.push(160)
+    assert skipped(team, team.propose(None, {"shared/b.txt": "Be rude."})) is None
+
+
+def test_exclusions_may_not_leave_out_everything(team):
+    with pytest.raises(GateError, match="leaves out every file"):
+        skipped(team, team.propose(None), covers=["src", "!*.py"])
+
+
+def test_one_gates_exclusion_is_not_recorded_as_anothers(team):
+    def rules(**covers):
+        gates = {name: {"compare": {}, "provenance": {"covers": own}} for name, own in covers.items()}
+        return {".github/gate.yml": {"results": "out/*.csv", "history": {"folder": "../history"}, "gates": gates}}
+
+    team.edit(rules(A=["shared"], B=[".", "!shared"]))
+    recorder.record(to_run({}), Context(root=team.project.root))
+    assert skipped(team, team.propose(None, {"shared/b.txt": ""}), covers=["src"]) is None
+
+
+def test_what_an_evaluation_leaves_lying_about_is_no_code(team):
+    team.options["covers"] = [".", "!README.md"]
+    team.edit()
+    team.project.write({"eval.log": ""})
+    team.record(160)
+    change = team.propose(160)
+    team.project.write({"later.log": ""})
+    os.utime(team.project.root / "out/results.csv", (time.time() + 5,) * 2)
+    os.utime(team.project.root / "later.log", (time.time() + 9,) * 2)
+    assert team.project.compare("out/results.csv", change=change, **team.options).verdict == "pass"
+    (team.project.root / "later.log").unlink()
+    change = team.propose(None, DOCS)
+    team.project.write({"package-lock.json": ""})
+    assert skipped(team, change)
 
 
 def test_pinned_data_is_covered(team):
