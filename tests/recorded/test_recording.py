@@ -144,6 +144,14 @@ def test_limits(monkeypatch):
         files_of(items_of([1]))
 
 
+def test_a_suite_past_its_limit_of_runs_is_refused(team, monkeypatch):
+    team.push(150)
+    team.push(151)
+    monkeypatch.setattr(store, "MOST_RUNS", 1)
+    with pytest.raises(GateError, match="limit of 1 recorded runs"):
+        team.judge(150)
+
+
 def test_an_item_is_the_same_unless_both_runs_have_another_content_for_it():
     def roster(**columns):
         return recording.roster_of(items_of([1, 1], **columns), np.arange(2))[0]
