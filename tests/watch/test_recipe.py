@@ -26,7 +26,8 @@ task = {"task_group": flags["env.type"], "task_id": 0, "metrics": {"successes": 
 def test_the_rounds_are_paired_and_stop_at_a_decision(tmp_path):
     (tmp_path / "lerobot-eval").write_text(f"#!{sys.executable}{STAND_IN}")
     (tmp_path / "lerobot-eval").chmod(0o755)
-    recipe = re.search(r"```bash\n(.*?)```", (Path(__file__).parents[2] / "docs/guides/robots.md").read_text(), re.DOTALL)[1]
+    guide = (Path(__file__).parents[2] / "docs/guides/robots.md").read_text()
+    recipe = re.search(r"```bash\n(.*?)```", guide, re.DOTALL)[1]
     path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(["bash", "-c", recipe], cwd=tmp_path, env=os.environ | {"PATH": path}, timeout=120)
     look = json.loads((tmp_path / "look.json").read_text())
