@@ -34,7 +34,7 @@ FEWEST = 20
 Origin = tuple[Path, int]
 
 
-class Entry(Struct, frozen=True):
+class WorseItem(Struct, frozen=True):
     """An item, and the record of the attempt that stands for it in each arm, where that is at hand."""
 
     item: ChangedItem
@@ -58,7 +58,7 @@ def listed(judged: Judged, loaded: Loaded) -> Judged:
     return replace(judged, changes=changes, notes=(*judged.notes, *notes))
 
 
-def _entries(check: Check, worse: Worse, most: int, table: Table, loaded: Loaded) -> Iterator[Entry]:
+def _entries(check: Check, worse: Worse, most: int, table: Table, loaded: Loaded) -> Iterator[WorseItem]:
     assert worse.after.keys is not None and loaded.results
     selection, keys = selection_of(check), worse.after.keys[:most].tolist()
     hidden = table.hides(ITEM)
@@ -77,10 +77,10 @@ def _entries(check: Check, worse: Worse, most: int, table: Table, loaded: Loaded
             flaky=bool(flaky) and _among(flaky, *table.identity(key, selection)),
             place=f"{shown[origin[0]]}, record {origin[1] + 1:,}" if hidden and origin else None,
         )
-        yield Entry(item, before.get(key), origin)
+        yield WorseItem(item, before.get(key), origin)
 
 
-def _flaky_last(entries: Iterable[Entry]) -> list[Entry]:
+def _flaky_last(entries: Iterable[WorseItem]) -> list[WorseItem]:
     """Of the items that changed alike, those that often do are the least news."""
     runs = groupby(entries, lambda entry: (entry.item.before, entry.item.after))
     return [entry for _, alike in runs for entry in sorted(alike, key=lambda entry: entry.item.flaky)]
@@ -121,7 +121,7 @@ def _among(flaky: set[tuple[str, str]], task: str, item: str) -> bool:
     return any((one, other) in flaky for one in (task, veiled(task)) for other in (item, veiled(item)))
 
 
-def _fetched(entries: list[Entry], results: Results) -> tuple[dict[Origin, "Text"], list[str]]:
+def _fetched(entries: list[WorseItem], results: Results) -> tuple[dict[Origin, "Text"], list[str]]:
     """Each file is read once. Text that cannot be read is left out, and never changes a verdict."""
     records = defaultdict(set)
     for path, record in filter(None, (origin for entry in entries for origin in (entry.before, entry.after))):
@@ -143,7 +143,7 @@ def _fetched(entries: list[Entry], results: Results) -> tuple[dict[Origin, "Text
     return found, notes
 
 
-def _with_text(entry: Entry, texts: Mapping[Origin, "Text"], metric: str) -> ChangedItem:
+def _with_text(entry: WorseItem, texts: Mapping[Origin, "Text"], metric: str) -> ChangedItem:
     item = entry.item
     before, after = (texts.get(origin) if origin else None for origin in (entry.before, entry.after))
     if either := after or before:

@@ -4,7 +4,7 @@ from statistics import mean
 
 from benchmarks.calibration.simulation import table
 from benchmarks.robot_data import demonstrations
-from gate.lerobot.profile import Settings, profile
+from gate.lerobot.profile import ProfileSettings, profile
 
 NOISES = ("Gaussian", "t(8)", "t(5)", "t(3)", "uniform", "exponential", "state-dependent", "autocorrelated")
 WIDTHS, SEEDS = (1, 2, 6), 10
@@ -13,7 +13,9 @@ WIDTHS, SEEDS = (1, 2, 6), 10
 def row(noise: str, gap: float) -> list[str]:
     cells, claims = [], 0
     for width in WIDTHS:
-        runs = [profile(*demonstrations(noise, gap=gap, width=width, seed=seed), Settings()) for seed in range(SEEDS)]
+        runs = [
+            profile(*demonstrations(noise, gap=gap, width=width, seed=seed), ProfileSettings()) for seed in range(SEEDS)
+        ]
         shares = [100 * reading.multimodal for run in runs for reading in run.readings]
         cells.append(f"{mean(shares):.1f} ({min(shares):.1f} to {max(shares):.1f})")
         claims += sum(run.multimodal for run in runs)

@@ -14,7 +14,7 @@ from gate.spec.gate import DEFAULT_GATE_FILE, GateFile
 from gate.spec.options import COMPARE
 
 if TYPE_CHECKING:
-    from gate.readers.question import Choice, OpenPoints
+    from gate.readers.question import OpenPoints, Proposal
 
 GATE_FILE = Path(DEFAULT_GATE_FILE)
 WORKFLOW = Path(".github/workflows/suregate.yml")
@@ -76,7 +76,7 @@ def _existing() -> GateFile:
     return parse(GATE_FILE.read_bytes(), str(GATE_FILE))
 
 
-def _answer(question: "OpenPoints") -> "list[Choice]":
+def _answer(question: "OpenPoints") -> "list[Proposal]":
     """On a terminal. No choice is a default, so that pressing Enter settles nothing."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise question

@@ -30,10 +30,10 @@ def command(dataset: str, experimental: bool, **options: int) -> int:
     if not experimental:
         raise GateError("`profile` is not calibrated against policies' success. Pass --experimental to run it.")
     from gate.lerobot.location import locate
-    from gate.lerobot.profile import Settings, load, profile
+    from gate.lerobot.profile import ProfileSettings, load, profile
     from gate.lerobot.profile_text import as_text
 
-    root, settings = locate(dataset), Settings(**options)
+    root, settings = locate(dataset), ProfileSettings(**options)
     with progress_bar("Reading shards") as progress:
         frames = load(root, progress)
     with progress_bar("Finding neighbours") as progress:

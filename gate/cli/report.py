@@ -12,7 +12,7 @@ from gate.files import write_whole
 from gate.spec import ask
 
 if TYPE_CHECKING:
-    from gate.reports.page import Section, Tone
+    from gate.reports.page import Block, Tone
     from gate.verdict import Verdict
 
 REPORT = "report.html"
@@ -133,11 +133,11 @@ def _is_stored(path: Path) -> bool:
         return re.match(rb'\W*\{\s*"format"\s*:\s*\d+\s*,\s*"verdict"', file.read(100)) is not None
 
 
-def _lint(dataset: str) -> "Section":
+def _lint(dataset: str) -> "Block":
     from gate.cli.progress import progress_bar
     from gate.lerobot.findings import Severity, tally
     from gate.lerobot.lint import lint
-    from gate.reports.page import Row, Section, table
+    from gate.reports.page import Block, Row, table
 
     with progress_bar("Checking the dataset") as progress:
         findings = lint(dataset, progress=progress)
@@ -158,7 +158,7 @@ def _lint(dataset: str) -> "Section":
         if found.severity is severity
     ]
     columns, cells = table(("Rule", "Finding", "File"), rows)
-    return Section(
+    return Block(
         title=f"Dataset {dataset}",
         columns=columns if rows else (),
         rows=cells,

@@ -20,7 +20,7 @@ Role = Callable[[str], str | None]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     """`lines` is the number of lines above the first row."""
 
     separator: str
@@ -50,7 +50,7 @@ def grid(file: ResultFile, role: Role) -> Grid:
     return Grid(shown=file.shown, header=layout.header, sample=sample, fetch=fetch, place=place, semicolons=semicolons)
 
 
-def layout_of(file: ResultFile, role: Role) -> Layout:
+def layout_of(file: ResultFile, role: Role) -> Dialect:
     """The separator that splits most rows alike; then the header, which may stand under a title."""
     start = file.head[: 2**18].decode(errors="ignore")
     if "\0" in start:
@@ -66,13 +66,13 @@ def layout_of(file: ResultFile, role: Role) -> Layout:
         for number, (row, lines) in enumerate(rows[:PREAMBLE]):
             if any(row) and not re.match(r"sep=|#\s.*", row[0]):
                 rank = _likeness(row, rows[min(number + 1, len(rows) - 1)][0], width, role)
-                layouts.append(((*rank, -number, widths[width], width), Layout(separator, row, lines)))
+                layouts.append(((*rank, -number, widths[width], width), Dialect(separator, row, lines)))
     if not layouts:
         raise file.error("no header row was found. Start the table with the names of its columns.")
     return max(layouts, key=lambda ranked: ranked[0])[1]
 
 
-def _row_named(start: str) -> Layout | None:
+def _row_named(start: str) -> Dialect | None:
     """R's write.table starts each row with a name that the header has no cell for, and separates by spaces.
 
     Between commas the names must be quoted numbers, since a decimal comma also gives each row one cell more.
@@ -84,8 +84,8 @@ def _row_named(start: str) -> Layout | None:
     names = {row[0] for row in below}
     named = len(names) == len(below) and (all(map(str.isdigit, names)) or (quoted and separator != ","))
     if below and named and all(len(row) == len(header) + 1 and row[-1] for row in below[:-1] or below):
-        return Layout(separator, ["", *header], 1) if quoted or len(header) > 1 else None
-    return Layout(" ", header, 1) if re.match(r'"[^"]*"( "[^"]*")+\r?\n', start) and separator == " " else None
+        return Dialect(separator, ["", *header], 1) if quoted or len(header) > 1 else None
+    return Dialect(" ", header, 1) if re.match(r'"[^"]*"( "[^"]*")+\r?\n', start) and separator == " " else None
 
 
 def _likeness(row: list[str], below: list[str], width: int, role: Role) -> tuple[bool, bool, bool]:
@@ -105,7 +105,7 @@ def _is_wordy(row: list[str], role: Role) -> bool:
     return all(role(cell) or scores.number(cell) is scores.number(cell, ",") is None for cell in row if cell)
 
 
-def rows_of(file: ResultFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def rows_of(file: ResultFile, layout: Dialect) -> Iterator[tuple[int, list[str]]]:
     """The rows under the header that hold anything, each with its line."""
     width = len(layout.header)
     for line, row in _records(file, layout):
@@ -122,7 +122,7 @@ def rows_of(file: ResultFile, layout: Layout) -> Iterator[tuple[int, list[str]]]
         yield line, row
 
 
-def _records(file: ResultFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def _records(file: ResultFile, layout: Dialect) -> Iterator[tuple[int, list[str]]]:
     """Strict about quotes, since a stray one would swallow the rows after it; but spaces may follow a closing one."""
     padding = re.compile(rf'" +(?=[{layout.separator}\r\n]|$)')
 

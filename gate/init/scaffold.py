@@ -18,7 +18,7 @@ from gate.init.starter import Starter
 from gate.items import Items
 from gate.items.lookup import Selection, Table
 from gate.readers.assemble import read
-from gate.readers.question import Choice, OpenPoints
+from gate.readers.question import OpenPoints, Proposal
 from gate.results import request_for
 from gate.sources.covers import worded
 from gate.sources.globs import WILDCARD, alternatives
@@ -28,7 +28,7 @@ from gate.spec.ask import GATE, gate_of
 from gate.spec.gate import GateFile
 
 Say = Callable[[str], None]
-Answer = Callable[[OpenPoints], Sequence[Choice]]
+Answer = Callable[[OpenPoints], Sequence[Proposal]]
 """Gives a choice for each point, or raises."""
 
 

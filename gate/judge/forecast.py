@@ -35,8 +35,8 @@ class Asked(Struct, frozen=True):
 class Forecast(Struct, frozen=True):
     """Models of some checks. A pass must hold on the strictest estimate, and a caution never fails its gate."""
 
-    passing: chances.Model
-    failing: chances.Model | None
+    passing: chances.OutcomeModel
+    failing: chances.OutcomeModel | None
     share: float = 1.0
 
     def chance(self, total: int) -> chances.Chance:
@@ -60,7 +60,7 @@ def enumerated(modelled: Modelled) -> list[Forecast]:
 
 
 def _part(
-    model: Callable[[Asked, Estimator, Bound], chances.Model], one: Asked, bound: Bound, share: float
+    model: Callable[[Asked, Estimator, Bound], chances.OutcomeModel], one: Asked, bound: Bound, share: float
 ) -> Forecast:
     found = one.measured
     failing = None if one.check.role is Role.CAUTIONS else model(one, found.estimator, bound)
@@ -86,12 +86,12 @@ def _joint(modelled: Modelled, apart: Sequence[Forecast]) -> list[Forecast]:
     return [Forecast(passing, failing)] if passing and failing else []
 
 
-def _counted(one: Asked, found: Estimator, bound: Bound) -> chances.Model:
+def _counted(one: Asked, found: Estimator, bound: Bound) -> chances.OutcomeModel:
     """The exact model of a check on plain counts; any other is scaled."""
     return found.forecast(_rule(one, bound), mirror=bound.sign < 0) or _scaled(one, found, bound)
 
 
-def _scaled(one: Asked, estimator: Estimator, bound: Bound) -> chances.Model:
+def _scaled(one: Asked, estimator: Estimator, bound: Bound) -> chances.OutcomeModel:
     found = one.measured
     errors = [_error(estimator, one.alpha, side) for side in (0, 1)][:: bound.sign]
     if statistics.named(one.check.statistic).tail:

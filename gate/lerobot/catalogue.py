@@ -1,19 +1,19 @@
 """The rules of `lint`."""
 
-from gate.lerobot.findings import Rule
+from gate.lerobot.findings import LintRule
 
 RULES = (
-    METADATA := Rule("DS000", "readable metadata"),
-    FPS := Rule("DS001", "frame rate"),
-    VERSION := Rule("DS002", "format version"),
-    INDEXING := Rule("DS003", "episode index"),
-    PRESENCE := Rule("DS004", "missing and stray shards"),
-    STATISTICS := Rule("DS005", "stored statistics"),
-    NORMALIZATION := Rule("DS006", "statistics for the normalisation"),
-    TIMESTAMPS := Rule("DS007", "timestamps"),
-    ALIGNMENT := Rule("DS008", "state and action alignment"),
-    CONSTANT := Rule("DS009", "constant dimensions"),
-    SATURATION := Rule("DS010", "clipped actions"),
-    FINITE := Rule("DS011", "non-finite values"),
-    READABLE := Rule("DS012", "readable shards"),
+    METADATA := LintRule("DS000", "readable metadata"),
+    FPS := LintRule("DS001", "frame rate"),
+    VERSION := LintRule("DS002", "format version"),
+    INDEXING := LintRule("DS003", "episode index"),
+    PRESENCE := LintRule("DS004", "missing and stray shards"),
+    STATISTICS := LintRule("DS005", "stored statistics"),
+    NORMALIZATION := LintRule("DS006", "statistics for the normalisation"),
+    TIMESTAMPS := LintRule("DS007", "timestamps"),
+    ALIGNMENT := LintRule("DS008", "state and action alignment"),
+    CONSTANT := LintRule("DS009", "constant dimensions"),
+    SATURATION := LintRule("DS010", "clipped actions"),
+    FINITE := LintRule("DS011", "non-finite values"),
+    READABLE := LintRule("DS012", "readable shards"),
 )

@@ -6,17 +6,17 @@ from pathlib import Path
 from gate.errors import listing
 from gate.formats.json_file import BadFile
 from gate.lerobot import metadata, normalization, train_config
-from gate.lerobot.findings import Finding, Rule
+from gate.lerobot.findings import Finding, LintRule
 from gate.lerobot.machine import Machine
 from gate.lerobot.metadata import Info, Stats
 from gate.lerobot.train_config import TrainConfig
 
-CONFIG = Rule("DR000", "training config")
-CUDA = Rule("DR001", "torch's CUDA support")
-POWER = Rule("DR002", "mains power")
-DECODER = Rule("DR003", "video decoder")
-RENAMING = Rule("DR004", "renamed features")
-QUANTILES = Rule("DR005", "quantile statistics")
+CONFIG = LintRule("DR000", "training config")
+CUDA = LintRule("DR001", "torch's CUDA support")
+POWER = LintRule("DR002", "mains power")
+DECODER = LintRule("DR003", "video decoder")
+RENAMING = LintRule("DR004", "renamed features")
+QUANTILES = LintRule("DR005", "quantile statistics")
 
 
 def stack(machine: Machine, config_path: Path | None, meta: Path | None) -> Iterator[Finding]:

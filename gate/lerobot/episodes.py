@@ -62,7 +62,7 @@ def _from_tables(root: Path, info: Info) -> Iterator[Episode]:
             refer = queries.references(table, COLUMNS)
             rows = table.project(", ".join(f"{refer[column]}::BIGINT" for column in COLUMNS)).fetchall()
             if any(None in row for row in rows):
-                raise queries.Unreadable("an episode's index, range or shard is null")
+                raise queries.BadShard("an episode's index, range or shard is null")
         except queries.UNREADABLE as error:
             raise BadFile(root / name, queries.cause(error, root / name), RESTORE) from error
         for index, start, end, chunk, file in rows:

@@ -31,7 +31,7 @@ class Finding(msgspec.Struct, frozen=True):
     location: str = ""
 
 
-class Rule(msgspec.Struct, frozen=True):
+class LintRule(msgspec.Struct, frozen=True):
     id: str
     title: str
 

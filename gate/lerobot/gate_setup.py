@@ -5,14 +5,14 @@ from pathlib import Path
 
 from gate.errors import GateError
 from gate.git.repository import FULL_HISTORY, CannotTell, Repository
-from gate.lerobot.findings import Finding, Rule, counted
+from gate.lerobot.findings import Finding, LintRule, counted
 from gate.sources import folder, located
 from gate.spec import gate_file
 from gate.spec.gate import DEFAULT_GATE_FILE, GateFile
 
-GATE_FILE = Rule("DR006", "gate file")
-GLOBS = Rule("DR007", "result globs")
-HISTORY = Rule("DR008", "git history")
+GATE_FILE = LintRule("DR006", "gate file")
+GLOBS = LintRule("DR007", "result globs")
+HISTORY = LintRule("DR008", "git history")
 
 
 def setup(root: Path, results: Sequence[str], config: str | None, given_source: str | None) -> Iterator[Finding]:

@@ -44,7 +44,7 @@ def _findings(
         except BadFile as error:
             yield _unreadable(error, root)
     names, survey = shards.find(root), Survey(info.rate)
-    for frames in shards.Reader(root, info.features).read(names, progress):
+    for frames in shards.ShardReader(root, info.features).read(names, progress):
         survey.add(frames)
     if names and not files:
         yield METADATA.warning("there is no stats.json or episodes_stats.jsonl", stats_rules.RECOMPUTE, "meta")

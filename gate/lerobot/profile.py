@@ -19,14 +19,14 @@ VELOCITY_WEIGHT = 0.5
 EMBEDDINGS = ("state", "state + velocity")
 
 
-class Settings(Struct, frozen=True, kw_only=True):
+class ProfileSettings(Struct, frozen=True, kw_only=True):
     k: int = 24
     block_radius: int = 15
     sample: int = 600
     permutations: int = 99
 
 
-class Reading(Struct, frozen=True, kw_only=True):
+class Embedding(Struct, frozen=True, kw_only=True):
     """One embedding. `amr` and `mad` are the shares of the actions' variance and absolute deviation left open."""
 
     embedding: str
@@ -40,7 +40,7 @@ class Reading(Struct, frozen=True, kw_only=True):
 
 class Profile(Struct, frozen=True):
     frames: int
-    readings: tuple[Reading, ...]
+    readings: tuple[Embedding, ...]
 
     @property
     def refusal(self) -> str | None:
@@ -63,7 +63,7 @@ class Profile(Struct, frozen=True):
 
 def load(root: Path, progress: Progress | None = None) -> tuple[Floats, Floats, Integers]:
     """State, action and episode of every frame."""
-    reader, parts = shards.Reader(root, metadata.read_info(root / INFO).features), []
+    reader, parts = shards.ShardReader(root, metadata.read_info(root / INFO).features), []
     advice = "Run `suregate lint` on the dataset."
     for frames in reader.read(shards.find(root), progress):
         if isinstance(frames, shards.Broken):
@@ -84,7 +84,7 @@ def load(root: Path, progress: Progress | None = None) -> tuple[Floats, Floats, 
 
 
 def profile(
-    state: Floats, action: Floats, episode: Integers, settings: Settings, progress: Progress | None = None
+    state: Floats, action: Floats, episode: Integers, settings: ProfileSettings, progress: Progress | None = None
 ) -> Profile:
     """Arrays have a row for each frame, in recorded order. The same input gives the same profile."""
     rng = np.random.default_rng(0)
@@ -118,16 +118,16 @@ def profile(
             unusable = (
                 f"has under {FEWEST_ANCHORS} anchors with {settings.k} separate visits (lower --k, or record more)"
             )
-        readings.append(Reading(embedding=name, dimension=dimension, unusable=unusable))
+        readings.append(Embedding(embedding=name, dimension=dimension, unusable=unusable))
     return Profile(len(episode), tuple(readings))
 
 
-def _reading(name: str, dimension: float, near: Floats, action: Floats, multimodal: float) -> Reading:
+def _reading(name: str, dimension: float, near: Floats, action: Floats, multimodal: float) -> Embedding:
     """Sampling noise can put a neighbourhood's spread above the dataset's, but no share exceeds the whole."""
     thinned = action[:: max(1, len(action) // 50_000)]
     amr = near.var(axis=1, ddof=1).mean()
     mad = _deviation(near) / max(_deviation(thinned[None]), 1e-12)
-    return Reading(
+    return Embedding(
         embedding=name,
         dimension=dimension,
         anchors=len(near),

@@ -1,14 +1,14 @@
 """A profile as text. Every line is marked, so that none can be quoted as settled."""
 
 from gate.lerobot.modes import ALPHA
-from gate.lerobot.profile import Profile, Reading, Settings
+from gate.lerobot.profile import Embedding, Profile, ProfileSettings
 
 MARK = "[provisional]"
 MANY_DIMENSIONS = 20
 ROW = "{:<18}{:>8}{:>10}{:>10}{:>12}{:>10}"
 
 
-def as_text(found: Profile, settings: Settings) -> str:
+def as_text(found: Profile, settings: ProfileSettings) -> str:
     lines = [
         *_answer(found),
         f"{found.frames:,} frames, k = {settings.k}, block radius {settings.block_radius}, "
@@ -36,7 +36,7 @@ def _answer(found: Profile) -> list[str]:
     ]
 
 
-def _row(each: Reading) -> str:
+def _row(each: Embedding) -> str:
     figures = (
         ["-"] * 4 if each.unusable else [each.anchors, f"{each.amr:.3f}", f"{each.mad:.3f}", f"{each.multimodal:.1%}"]
     )

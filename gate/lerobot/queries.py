@@ -11,12 +11,12 @@ Relation = duckdb.DuckDBPyRelation
 Connection = duckdb.DuckDBPyConnection
 
 
-class Unreadable(Exception):
+class BadShard(Exception):
     """A file is no Parquet file, or lacks what it should hold."""
 
 
 # DuckDB raises RuntimeError when its own message quotes bytes that are not UTF-8.
-UNREADABLE = (Unreadable, duckdb.Error, OSError, UnicodeError, RuntimeError)
+UNREADABLE = (BadShard, duckdb.Error, OSError, UnicodeError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def references(relation: Relation, required: Sequence[str]) -> dict[str, str]:
     """Each column's name, and the reference that stands for it in a query."""
     found = {name: f"#{number}" for number, name in enumerate(relation.columns, 1)}
     if missing := [name for name in required if name not in found]:
-        raise Unreadable(f"it has no column '{missing[0]}'")
+        raise BadShard(f"it has no column '{missing[0]}'")
     return found
 
 

@@ -57,7 +57,7 @@ def find(root: Path, folder: str = "data") -> list[str]:
     return sorted(found, key=lambda name: name.split("/"))
 
 
-class Reader:
+class ShardReader:
     """Holds every shard to the columns and widths that info.json declares, or else that the first shard has."""
 
     def __init__(self, root: Path, features: Mapping[str, Feature]) -> None:
@@ -104,16 +104,16 @@ class Reader:
 
     def _frames(self, batch: Sequence[str]) -> Frames:
         if not (self.root / batch[0]).is_file():
-            raise queries.Unreadable("it is not a file, or is a link to none")
+            raise queries.BadShard("it is not a file, or is a link to none")
         table = queries.scan(self.connection, [self.root / shard for shard in batch])
         refer = queries.references(table, self.required + (self.columns or []))
         columns = {name: Column(refer[name], str(kind)) for name, kind in zip(table.columns, table.types, strict=True)}
         if len(batch) > 1 and "file_index" in map(str.lower, columns):
-            raise queries.Unreadable("a column hides DuckDB's own file_index, so shards are read singly")
+            raise queries.BadShard("a column hides DuckDB's own file_index, so shards are read singly")
         names = self.columns or [name for name in (STATE, ACTION, TIME) if name in columns]
         widths = {name: self.widths.get(name) or columns[name].width(table) for name in names}
         if (widest := max(widths.values(), default=0)) > MAX_WIDTH:
-            raise queries.Unreadable(f"a state or action has {widest:,} dimensions, and the limit is {MAX_WIDTH:,}")
+            raise queries.BadShard(f"a state or action has {widest:,} dimensions, and the limit is {MAX_WIDTH:,}")
         others = [name for name, each in columns.items() if each.floating or name in self.required[1:]]
         others = [name for name in others if name not in (*names, EPISODE)]
         selects = [
@@ -123,7 +123,7 @@ class Reader:
             *(columns[name].finite() for name in others),
         ]
         if table.aggregate("count(*)").fetchall()[0][0] * len(selects) > MAX_VALUES:
-            raise queries.Unreadable(f"it holds more than the limit of {MAX_VALUES:,} values in one shard")
+            raise queries.BadShard(f"it holds more than the limit of {MAX_VALUES:,} values in one shard")
         query = ", ".join(f"{each} AS c{number}" for number, each in enumerate(selects))
         frames = _assemble(batch, list(table.project(query).fetchnumpy().values()), widths, others)
         if len(frames.episode):
@@ -134,12 +134,12 @@ class Reader:
 def _assemble(batch: Sequence[str], arrays: list[np.ndarray], widths: Mapping[str, int], others: list[str]) -> Frames:
     file, episode = arrays.pop(0), arrays.pop(0)
     if type(episode) is not np.ndarray:
-        raise queries.Unreadable(f"'{EPISODE}' has nulls")
+        raise queries.BadShard(f"'{EPISODE}' has nulls")
     values = {}
     for name, width in widths.items():
         lengths = arrays.pop(0)
         if (wrong := lengths[lengths != width]).size:
-            raise queries.Unreadable(f"a frame's '{name}' has {wrong[0]} values, not {width}")
+            raise queries.BadShard(f"a frame's '{name}' has {wrong[0]} values, not {width}")
         values[name] = np.stack([arrays.pop(0) for _ in range(width)])
     finite = {name: np.asarray(np.isfinite(column).all(axis=0)) for name, column in values.items()}
     return Frames(batch, file, episode, values, finite | dict(zip(others, arrays, strict=True)))

@@ -21,7 +21,7 @@ class Data(Struct, frozen=True):
     use_imagenet_stats: bool = False
 
 
-class Policy(Struct, frozen=True):
+class PolicyConfig(Struct, frozen=True):
     type: str | None = None
     normalization_mapping: dict[str, str] | None = None
 
@@ -36,7 +36,7 @@ class Parallelism(Struct, frozen=True):
 class TrainConfig(Struct, frozen=True):
     """LeRobot's `accelerator.gradient_accumulation` adds no samples, since its `steps` count micro-batches."""
 
-    policy: Policy
+    policy: PolicyConfig
     dataset: Data = Data()
     job_name: str | None = None
     seed: int | None = None

@@ -13,7 +13,7 @@ from gate.planning.inquiry import Inquiry
 from gate.planning.suites import Described, Pairs
 from gate.recorded import baseline, noise
 from gate.recorded.baseline import Baseline
-from gate.recorded.lineage import Grid, Past
+from gate.recorded.lineage import Past, RunsByItem
 from gate.recorded.suite import Suite
 from gate.session import Context, opened
 from gate.spec.ask import GATE, Ask
@@ -84,7 +84,7 @@ def _past(chosen: Baseline, metric: str, asked: Inquiry) -> Pairs | None:
     """Each recent run beside as many runs before it as the baseline now pools. None with only one run."""
     if len(chosen.alike) < 2:
         return None
-    scores = Grid(chosen.latest.roster).rows(chosen.alike[: noise.RUNS], metric)
+    scores = RunsByItem(chosen.latest.roster).rows(chosen.alike[: noise.RUNS], metric)
     pooled = 1 if asked.fixed_suite else min(len(chosen.pool), len(scores) - 1)
     before = [scores[run + 1 : run + 1 + pooled].mean(axis=0) for run in range(len(scores) - pooled)]
     return scores[: len(before)].ravel(), np.ravel(before)

@@ -12,7 +12,7 @@ from gate.judge.forecast import Asked
 from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.recorded.drift import CHANGES, Drift, Measure, ends_of, mean_of
-from gate.recorded.lineage import Grid, Past
+from gate.recorded.lineage import Past, RunsByItem
 from gate.recorded.recording import roster_of
 from gate.recorded.suite import Suite
 from gate.recorded.trend_page import SPARK, sparkline
@@ -63,9 +63,9 @@ def _scores(check: Check, table: Table, runs: Sequence[Past]) -> tuple[Floats, F
     roster, rows = roster_of(items, every[table.rows[arm]])
     selected = np.isin(rows, every[table.selected(arm, frozen(check.where))], kind="table")
     cluster = None if check.cluster == PROCESS else check.cluster
-    grid = Grid(runs[-1].roster, cluster=cluster)
+    grid = RunsByItem(runs[-1].roster, cluster=cluster)
     if grid.places(roster).max() < 0:
-        grid = Grid(runs[-1].roster, by_id=False, cluster=cluster)
+        grid = RunsByItem(runs[-1].roster, by_id=False, cluster=cluster)
     change = grid.row(roster, np.where(selected, items.metrics[metric][rows], np.nan))
     kept = ~np.isnan(change)
     scores = grid.rows(runs, metric)[:, kept]

@@ -14,7 +14,7 @@ from gate.items.metric import Metric
 from gate.readers.attempts import Attempts
 from gate.readers.known import plain
 from gate.readers.part import DEFAULT, Request, Scores
-from gate.readers.question import Choice, Point
+from gate.readers.question import Point, Proposal
 from gate.sources.located import Source
 
 HIGHER = Metric(name="", better="higher")
@@ -75,5 +75,5 @@ def headline_points(scorers: Mapping[str, Metric], request: Request, doubted: Co
     choices = []
     for name, meaning in list(scorers.items())[:MOST_CHOICES]:
         effect = f"{meaning.better} is better" if meaning.better else "nothing says which way is better"
-        choices.append(Choice(says={"metric": name}, effect=effect))
+        choices.append(Proposal(says={"metric": name}, effect=effect))
     return [Point(about="metric", question="Which scorer decides? The format has no headline.", choices=choices)]

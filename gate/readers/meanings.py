@@ -12,7 +12,7 @@ from gate.items import Labels, Scores, labels
 from gate.items.metric import Metric
 from gate.readers import known
 from gate.readers.part import DEFAULT, SUCCESS, Part, Request
-from gate.readers.question import Choice, Point
+from gate.readers.question import Point, Proposal
 from gate.sources.located import Source
 
 ROUNDING = 1e-6
@@ -45,8 +45,8 @@ class Reading(Struct, dict=True):
     def points(self, tasks: Labels | None) -> Iterator[Point]:
         if self.meaning.better is None and any(map(self._goes_by, self.request.undirected)):
             choices = [
-                Choice(says={"lower_is_better": False}, effect="a fall is a regression"),
-                Choice(says={"lower_is_better": True}, effect="a rise is a regression"),
+                Proposal(says={"lower_is_better": False}, effect="a fall is a regression"),
+                Proposal(says={"lower_is_better": True}, effect="a rise is a regression"),
             ]
             question = f"Which way is better for '{self.name}'?"
             yield Point(about="direction", question=question, choices=choices, metric=self.name)
@@ -72,8 +72,8 @@ class Reading(Struct, dict=True):
         part = self.parts[0][1]
         meanings = {name: part.meanings.get(name) or known.meaning(name) for name in part.metrics}
         others = [name for name, meaning in meanings.items() if meaning and meaning.better == way]
-        choices = [Choice(says={"metric": name}, effect=f"{way} is better for it") for name in others]
-        choices.append(Choice(says={"metric": self.own[0]}, effect=f"{way} really is better here"))
+        choices = [Proposal(says={"metric": name}, effect=f"{way} is better for it") for name in others]
+        choices.append(Proposal(says={"metric": self.own[0]}, effect=f"{way} really is better here"))
         question = (
             f"Which metric is {way}-is-better? With none named, '{self.name}' is judged, for which {usual} is better."
         )
@@ -180,9 +180,9 @@ class Reading(Struct, dict=True):
     def _range_point(self, question: str) -> Point:
         fitting = [f"{low}..{high}" for low, high in _USUAL_RANGES if low <= self.least and self.most <= high]
         effect = "every arm and task is on this scale; margins are in its points"
-        choices = [Choice(says={"range": ends}, effect=effect) for ends in fitting]
+        choices = [Proposal(says={"range": ends}, effect=effect) for ends in fitting]
         lowest = "0" if self.least >= 0 else "-inf"
-        choices.append(Choice(says={"range": f"{lowest}.."}, effect="no top; margins are a share of the baseline"))
+        choices.append(Proposal(says={"range": f"{lowest}.."}, effect="no top; margins are a share of the baseline"))
         return Point(about="range", question=question, choices=choices, metric=self.name)
 
 

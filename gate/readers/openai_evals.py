@@ -21,7 +21,7 @@ _USAGE = {"input_tokens": "prompt_tokens", "output_tokens": "completion_tokens"}
 
 
 @dataclass
-class Sample:
+class EvalSample:
     line: int
     """The record of its first event."""
     matches: list[bool] = field(default_factory=list)
@@ -63,16 +63,16 @@ def read(file: ResultFile, request: Request) -> Part:
     )
 
 
-def _samples(file: ResultFile) -> tuple[dict[str, Sample], bool]:
+def _samples(file: ResultFile) -> tuple[dict[str, EvalSample], bool]:
     """The samples, and whether the run came to its report."""
-    samples: dict[str, Sample] = {}
+    samples: dict[str, EvalSample] = {}
     finished = False
     for line, event in enumerate(file.records()):
         if "spec" in event and line:
             raise file.error("it holds several runs. Keep each run in a file of its own.")
         finished |= "final_report" in event
         if event.get("sample_id") is not None:
-            samples.setdefault(event["sample_id"], Sample(line)).note(event["type"], event.get("data") or {})
+            samples.setdefault(event["sample_id"], EvalSample(line)).note(event["type"], event.get("data") or {})
     return samples, finished
 
 

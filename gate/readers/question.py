@@ -23,7 +23,7 @@ _WHERE = {
 }
 
 
-class Choice(Struct, frozen=True, kw_only=True):
+class Proposal(Struct, frozen=True, kw_only=True):
     says: Says
     """Options by keyword: `metric`, `lower_is_better`, `range`, `cluster` and `map`, whose lists are joined."""
     effect: str
@@ -32,7 +32,7 @@ class Choice(Struct, frozen=True, kw_only=True):
 class Point(Struct, frozen=True, kw_only=True):
     about: Literal["metric", "direction", "range", "item"]
     question: str
-    choices: Sequence[Choice]
+    choices: Sequence[Proposal]
     """The first is the one proposed, except of a direction."""
     metric: str = ""
     """The metric whose direction or range is open."""
@@ -92,11 +92,11 @@ class OpenPoints(GateError):
             lines += [f"  {line}" for line in self.answer(chosen, form).splitlines()]
         return lines
 
-    def says(self, chosen: Iterable[Choice]) -> Says:
+    def says(self, chosen: Iterable[Proposal]) -> Says:
         """One choice for each point as options, with the map that was given."""
         return _merged([{"map": self.mapped}, *(choice.says for choice in chosen)])
 
-    def answer(self, chosen: Sequence[Choice], form: Form) -> str:
+    def answer(self, chosen: Sequence[Proposal], form: Form) -> str:
         """What to paste for one choice at each point."""
         if form == "flags":
             return " ".join(_spelled(_merged(choice.says for choice in chosen), form))

@@ -11,7 +11,7 @@ from gate import wording
 from gate.items import ARM, DRAW, PROCESS, Items, Labels, labels
 from gate.items.veil import veiled
 from gate.recorded.covered import Covered
-from gate.recorded.lineage import Grid, Past, identified, measured_alike, once_each
+from gate.recorded.lineage import Past, RunsByItem, identified, measured_alike, once_each
 from gate.recorded.recording import Roster, rounded
 
 MOST_POOLED = 10
@@ -85,7 +85,7 @@ def _repeats(roster: Roster, quantiles: bool) -> Callable[[Roster], bool] | None
     columns = roster.labels.keys() - {DRAW}
     if identified(roster) and not quantiles:
         return lambda other: (
-            other is roster or (other.labels.keys() - {DRAW} == columns and Grid(roster).same_items(other))
+            other is roster or (other.labels.keys() - {DRAW} == columns and RunsByItem(roster).same_items(other))
         )
     if PROCESS in roster.labels and not identified(roster):
         return lambda other: PROCESS in other.labels and other.tasks == roster.tasks

@@ -137,7 +137,7 @@ def identified(roster: Roster) -> bool:
     return all(roster.labels.get(ITEM, [""]))
 
 
-class Grid:
+class RunsByItem:
     """Scores of several runs on the items of one roster. Without `by_id`, an item is a row's place in its task."""
 
     def __init__(self, roster: Roster, *, by_id: bool = True, cluster: str | None = None) -> None:

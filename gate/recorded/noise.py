@@ -9,7 +9,7 @@ from msgspec import Struct
 from gate.items import ITEM, TASK
 from gate.items.units import Codes
 from gate.recorded.drift import run_noise
-from gate.recorded.lineage import Grid, Past
+from gate.recorded.lineage import Past, RunsByItem
 from gate.stats import student
 from gate.stats.sample import Floats
 
@@ -28,7 +28,7 @@ class Flaky(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def flaky(runs: Sequence[Past], metric: str) -> list[Flaky]:
     """The items of the first run that flip most, first. One that broke once, or was mended once, is not flaky."""
-    grid = Grid(runs[0].roster)
+    grid = RunsByItem(runs[0].roster)
     if not grid.by_id:
         return []
     scores = grid.rows(runs, metric)
@@ -57,6 +57,6 @@ def between_runs(runs: Sequence[Past], metric: str) -> float | None:
 
     Its users take it as known, so it is raised by as much as Student's t exceeds the normal quantile.
     """
-    scores = Grid(runs[0].roster).rows(runs[:RUNS], metric)
+    scores = RunsByItem(runs[0].roster).rows(runs[:RUNS], metric)
     found = run_noise(np.log(np.where(scores > 0, scores, np.nan)))
     return found and found * student.quantile(0.05, len(scores) / 2) / student.quantile(0.05, math.inf)

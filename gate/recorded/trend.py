@@ -12,7 +12,7 @@ from gate.errors import GateError, unknown
 from gate.items.metric import Better, Metric
 from gate.recorded import noise
 from gate.recorded.drift import Measure, ends_of, mean_of, run_noise
-from gate.recorded.lineage import Grid, Lineage, Past, measured_alike, once_each
+from gate.recorded.lineage import Lineage, Past, RunsByItem, measured_alike, once_each
 from gate.recorded.noise import Flaky
 from gate.stats import student
 from gate.stats.sample import Floats
@@ -34,7 +34,7 @@ class Move(Struct, frozen=True, kw_only=True):
     unit: Unit
 
 
-class Point(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class CommitLevel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One commit. `level` is of its scored items, with its runs as repeats."""
 
     commit: str
@@ -50,7 +50,7 @@ class Series(Struct, frozen=True, kw_only=True, omit_defaults=True):
     arm: str
     metric: str
     better: Better | None = None
-    points: tuple[Point, ...]
+    points: tuple[CommitLevel, ...]
     """Oldest first."""
     flaky: tuple[Flaky, ...] = ()
 
@@ -98,7 +98,7 @@ def _series(arm: str, meaning: Metric, runs: Sequence[Past]) -> Series:
     return Series(arm=arm, metric=metric, better=meaning.better, points=points, flaky=tuple(flaky))
 
 
-def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Iterator[Point]:
+def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Iterator[CommitLevel]:
     metric = meaning.name
     commits = [list(own) for _, own in groupby(runs, lambda run: run.commit)][::-1]
     scores = np.concatenate([run.column(metric) for run in runs])
@@ -109,14 +109,14 @@ def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Ite
     least = 0.0
     if meaning.kind == "time":
         # All items of a run share its machine, so a timing's step must also be beyond the usual one.
-        usual = run_noise(Grid(alike[0].roster).rows(alike, metric))
+        usual = run_noise(RunsByItem(alike[0].roster).rows(alike, metric))
         least = np.inf if usual is None else usual * 2**0.5 * student.quantile(level, len(alike) / 2)
-    grids: dict[str, Grid] = {}
+    grids: dict[str, RunsByItem] = {}
     before: Sequence[Past] = ()
     for own in commits:
         latest = own[0]
         if latest.scored.roster not in grids:
-            grids = {latest.scored.roster: Grid(latest.roster)}
+            grids = {latest.scored.roster: RunsByItem(latest.roster)}
         grid = grids[latest.scored.roster]
         repeats = list(once_each([run for run in own if measured_alike(latest, run, [metric])], [metric]))
         values = mean_of(grid.rows(repeats, metric))
@@ -124,7 +124,7 @@ def _points(runs: Sequence[Past], meaning: Metric, alike: Sequence[Past]) -> Ite
         move = None
         if before and not remeasured:
             move = _move(values, mean_of(grid.rows(before, metric)), replace(measure, paired=grid.by_id), rate, level)
-        yield Point(
+        yield CommitLevel(
             commit=latest.commit,
             recorded=latest.recording.recorded,
             runs=len(repeats),

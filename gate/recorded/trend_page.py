@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from gate import wording
-from gate.recorded.trend import Point, Series, Trend
+from gate.recorded.trend import CommitLevel, Series, Trend
 from gate.reports.axis import Axis, Plot
-from gate.reports.page import Page, Row, Section, Tone, clip, table
+from gate.reports.page import Block, Page, Row, Tone, clip, table
 
 BARS = "▁▂▃▄▅▆▇█"
 TEXT_ROWS = 15
@@ -72,26 +72,26 @@ def _name(series: Series) -> str:
     return f"{clip(series.metric)} of {clip(series.arm)}"
 
 
-def _drawn(series: Series) -> list[tuple[Point, float]]:
+def _drawn(series: Series) -> list[tuple[CommitLevel, float]]:
     return [(point, point.level.value) for point in series.points if point.level.value is not None]
 
 
-def _latest(trend: Trend) -> Section:
+def _latest(trend: Trend) -> Block:
     rows = []
     for series in trend.series:
         level, values = series.points[-1].level, [value for _, value in _drawn(series)[-SPARK:]]
         width = 0.0 if level.ci_high is None or level.ci_low is None else level.ci_high - level.ci_low
         rows.append(Row(cells=(_name(series), wording.share(level), sparkline(values, width) if values else "")))
-    return Section(title="Latest", columns=("Metric", "Mean [95% interval]", "Trend"), rows=tuple(rows))
+    return Block(title="Latest", columns=("Metric", "Mean [95% interval]", "Trend"), rows=tuple(rows))
 
 
-def _tone(series: Series, point: Point) -> Tone:
+def _tone(series: Series, point: CommitLevel) -> Tone:
     if not (point.move and series.better):
         return "neutral"
     return "pass" if (point.move.value > 0) == (series.better == "higher") else "fail"
 
 
-def _moves(trend: Trend) -> Section:
+def _moves(trend: Trend) -> Block:
     rows = []
     for series in trend.series:
         for point in reversed(series.points):
@@ -99,7 +99,7 @@ def _moves(trend: Trend) -> Section:
                 size = f"{wording.number(move.value, move.unit)} {wording.span(move.ci_low, move.ci_high, move.unit)}"
                 cells = (point.commit[:12], _name(series), f"{size}, n = {move.n:,}")
                 rows.append(Row(cells=cells, status="rose" if move.value > 0 else "fell", tone=_tone(series, point)))
-    return Section(
+    return Block(
         title="Where it moved",
         columns=("Commit", "Metric", "Change from the commit before"),
         rows=tuple(rows),
@@ -107,17 +107,17 @@ def _moves(trend: Trend) -> Section:
     )
 
 
-def _flaky(trend: Trend) -> Section:
+def _flaky(trend: Trend) -> Block:
     rows = [
         Row(cells=(clip(one.item), clip(one.task), _name(series), f"{one.flips:,} in {one.runs:,} runs"))
         for series in trend.series
         for one in series.flaky
     ]
     columns, kept = table(("Item", "Task", "Metric", "Flips"), rows)
-    return Section(title="Items that flip most", columns=columns, rows=kept)
+    return Block(title="Items that flip most", columns=columns, rows=kept)
 
 
-def _commits(series: Series, most: int) -> Section:
+def _commits(series: Series, most: int) -> Block:
     points = series.points[::-1][:most]
     axis = _axis(points)
     rows = [
@@ -129,10 +129,10 @@ def _commits(series: Series, most: int) -> Section:
     ]
     columns, kept = table(("Commit", "Recorded", "Mean [95% interval]", "Note"), rows)
     title = f"{_name(series)}, by commit"
-    return Section(title=title, columns=columns, rows=kept, omitted=len(series.points[most:]), minor=True)
+    return Block(title=title, columns=columns, rows=kept, omitted=len(series.points[most:]), minor=True)
 
 
-def _remarks(point: Point) -> str:
+def _remarks(point: CommitLevel) -> str:
     remarks = {
         f"{point.runs} runs": point.runs > 1,
         f"{point.level.unscored:,} unscored": point.level.unscored,
@@ -141,7 +141,7 @@ def _remarks(point: Point) -> str:
     return ", ".join(remark for remark, applies in remarks.items() if applies)
 
 
-def _axis(points: Sequence[Point]) -> Axis:
+def _axis(points: Sequence[CommitLevel]) -> Axis:
     levels = [point.level for point in points]
     return Axis.covering((end for one in levels for end in (one.ci_low, one.value, one.ci_high)), levels[0].unit)
 

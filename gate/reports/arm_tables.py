@@ -5,7 +5,7 @@ from msgspec import structs
 from gate.reports import figures
 from gate.reports.axis import Axis, Plot
 from gate.reports.check_tables import severity
-from gate.reports.page import Row, Section, clip, table
+from gate.reports.page import Block, Row, clip, table
 from gate.verdict import Arm, Outcome, Verdict
 
 FEW = 12
@@ -26,7 +26,7 @@ def shown(verdict: Verdict) -> list[Arm]:
     return sorted(verdict.arms, key=lambda arm: (arm.name != verdict.baseline, -worst.get(arm.name, 0)))
 
 
-def arms(verdict: Verdict, most: int) -> Section:
+def arms(verdict: Verdict, most: int) -> Block:
     every = shown(verdict)
     kept = every[:most]
     measures = {figures.measure(arm) for arm in kept}
@@ -54,7 +54,7 @@ def arms(verdict: Verdict, most: int) -> Section:
     names = ("Arm", "Metric", counted, estimate, heading, "Unscored", "Group", "P(beats baseline)", "Samples seen")
     columns, cells = table(names, rows)
     title = f"Arms: {clip(min(measures))}" if len(measures) == 1 and min(measures) else "Arms"
-    return Section(title=title, columns=columns, rows=cells, caption=_caption(kept), omitted=len(every) - len(kept))
+    return Block(title=title, columns=columns, rows=cells, caption=_caption(kept), omitted=len(every) - len(kept))
 
 
 def _axis(arms: list[Arm]) -> Axis:

@@ -13,12 +13,12 @@ WIDE = 100
 """Positive values that span more than this factor get a logarithmic axis."""
 
 
-class Scale(Struct, frozen=True):
+class Ruler(Struct, frozen=True):
     axis: Axis
     logarithmic: bool = False
 
     @classmethod
-    def covering(cls, values: list[float]) -> "Scale":
+    def covering(cls, values: list[float]) -> "Ruler":
         if min(values) <= 0 or max(values) <= WIDE * min(values):
             return cls(Axis.covering([min(0, *values), *values], steps=5))
         low, high = math.floor(math.log10(min(values))), math.ceil(math.log10(max(values)))
@@ -40,8 +40,8 @@ class Chart(Struct, frozen=True, kw_only=True):
     title: str
     x_label: str
     y_label: str
-    x: Scale
-    y: Scale
+    x: Ruler
+    y: Ruler
     lines: list[tuple[str, list[tuple[float, float]]]]
     omitted: int
     marks: tuple[tuple[float, str], ...]
@@ -56,7 +56,7 @@ def chart(curve: Curve, *, required_n: int | None = None) -> Chart | None:
     if not series:
         return None
     every = [point for _, points in series[:LINES] for point in points]
-    x, y = Scale.covering([x for x, _ in every]), Scale.covering([y for _, y in every])
+    x, y = Ruler.covering([x for x, _ in every]), Ruler.covering([y for _, y in every])
     return Chart(
         title=clip(curve.title),
         x_label=clip(curve.x_label) + " (log scale)" * x.logarithmic,

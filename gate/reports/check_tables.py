@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gate import wording
 from gate.reports import figures
 from gate.reports.axis import Axis, Plot
-from gate.reports.page import SENTENCE, Row, Section, Tone, clip, table
+from gate.reports.page import SENTENCE, Block, Row, Tone, clip, table
 from gate.verdict import CheckResult, Outcome, Role, Verdict, weight
 
 SEVERITY: dict[Tone, int] = {"pass": 0, "neutral": 1, "inconclusive": 2, "not-comparable": 3, "fail": 4, "error": 5}
@@ -41,7 +41,7 @@ def spoken(outcome: Outcome) -> str:
     return outcome.replace("-", " ")
 
 
-def checks(verdict: Verdict, most: int, *, full: bool) -> Section:
+def checks(verdict: Verdict, most: int, *, full: bool) -> Block:
     """Among many checks, those that pass go without their sentence unless the report is `full`."""
     whole = sorted((check for check in verdict.checks if check.task is None), key=_worst_first)
     kept = whole[:most]
@@ -50,7 +50,7 @@ def checks(verdict: Verdict, most: int, *, full: bool) -> Section:
     return _section("Checks", kept, verdict, omitted=len(whole[most:]))
 
 
-def task_checks(verdict: Verdict, most: int) -> Section:
+def task_checks(verdict: Verdict, most: int) -> Block:
     """Every task that counts against the verdict, then the few that are furthest on the wrong side."""
     by_task = [check for check in verdict.checks if check.task is not None]
     counting = [check for check in by_task if severity(check) > SEVERITY["neutral"]]
@@ -59,9 +59,7 @@ def task_checks(verdict: Verdict, most: int) -> Section:
     kept += heapq.nsmallest(min(DROPS, most) - len(kept), others, key=_standing)
     title = "Largest task drops" if all(check.reference for check in by_task) else "Weakest tasks"
     if by_task and not kept:
-        return Section(
-            title=title, rows=(Row(cells=("None in this run, which does not rule out a drop on one task.",)),)
-        )
+        return Block(title=title, rows=(Row(cells=("None in this run, which does not rule out a drop on one task.",)),))
     return _section(title, kept, verdict, omitted=len(counting[most:]))
 
 
@@ -90,7 +88,7 @@ def _holds_above(check: CheckResult) -> bool:
     return check.side in ("above", "at least")
 
 
-def _section(title: str, kept: Sequence[CheckResult], verdict: Verdict, *, omitted: int) -> Section:
+def _section(title: str, kept: Sequence[CheckResult], verdict: Verdict, *, omitted: int) -> Block:
     heading, with_level = figures.interval_heading(kept)
     methods = {check.method for check in kept}
     roles = {check.role for check in kept}
@@ -116,7 +114,7 @@ def _section(title: str, kept: Sequence[CheckResult], verdict: Verdict, *, omitt
     method = methods.pop() if len(methods) == 1 else None
     role = ROLES.get(roles.pop()) if len(roles) == 1 else None
     caption = " ".join(filter(None, (method and f"Method: {clip(method)}.", role and f"Each {role}.")))
-    return Section(title=title, columns=columns, rows=cells, caption=caption, omitted=omitted)
+    return Block(title=title, columns=columns, rows=cells, caption=caption, omitted=omitted)
 
 
 def _remarks(check: CheckResult, verdict: Verdict, *, with_method: bool, with_role: bool) -> tuple[str, ...]:

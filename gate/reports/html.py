@@ -9,14 +9,14 @@ from markupsafe import Markup
 from gate.reports.charts import chart
 from gate.reports.escape import visible
 from gate.reports.outline import outline
-from gate.reports.page import COMMAND, Section
+from gate.reports.page import COMMAND, Block
 from gate.verdict import Verdict
 
 ROWS = 5000
 NOTEBOOK_ROWS = 200
 
 
-def render(verdict: Verdict, extra: Sequence[Section] = ()) -> str:
+def render(verdict: Verdict, extra: Sequence[Block] = ()) -> str:
     """A whole document. `extra` sections follow the verdict's own."""
     return _fill("report.html.j2", verdict, extra, ROWS)
 
@@ -26,7 +26,7 @@ def fragment(verdict: Verdict) -> str:
     return _fill("report-body.html.j2", verdict, (), NOTEBOOK_ROWS)
 
 
-def _fill(template: str, verdict: Verdict, extra: Sequence[Section], most: int) -> str:
+def _fill(template: str, verdict: Verdict, extra: Sequence[Block], most: int) -> str:
     page = outline(verdict, most=most, full=True)
     power = [chart(verdict.power, required_n=verdict.required_n)] if verdict.power else []
     charts = [drawn for drawn in (*power, *map(chart, verdict.curves)) if drawn]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gate import wording
 from gate.reports import figures
 from gate.reports.check_tables import SEVERITY, severity
-from gate.reports.page import Quote, Row, Section, clip, table
+from gate.reports.page import Block, Quote, Row, clip, table
 from gate.verdict import ChangedItem, Changes, Verdict
 
 OPEN = 5
@@ -20,7 +20,7 @@ BEFORE, AFTER = 1, 2
 Severities = dict[tuple[str | None, str | None], int]
 
 
-def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Section]:
+def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Block]:
     """The comparison that weighs most comes first. The others are minor unless they fail, and past a few only counted.
 
     A format that `folds` nothing has only counts in place of minor tables.
@@ -37,7 +37,7 @@ def tables(verdict: Verdict, most: int, *, full: bool, folds: bool) -> list[Sect
     rest = [one for one in ordered if id(one) not in tabled]
     arms = {one.arm for one in verdict.changes}
     metrics = {one.metric for one in verdict.changes} | {row.metric for row in verdict.metrics}
-    sections: list[Section] = []
+    sections: list[Block] = []
     for one in listed:
         subject = [clip(one.arm)] * (len(arms) > 1) + [clip(one.metric or "")] * (len(metrics) > 1)
         if len({other.reference for other in verdict.changes if other.arm == one.arm}) > 1:
@@ -65,7 +65,7 @@ def _severities(verdict: Verdict) -> Severities:
     return found
 
 
-def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Section:
+def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Block:
     kept = one.listed[:most]
     rows = [_row(item, one, WHOLE if full else EXCERPT) for item in kept]
     columns, cells = table(("Item", "Before", "After", "Change"), rows)
@@ -79,7 +79,7 @@ def _listed(one: Changes, subject: str, most: int, *, full: bool) -> Section:
         caption.append(f"These are the first {len(kept):,}; the HTML report has {len(one.listed):,}.")
     elif len(kept) < one.worse:
         caption.append(f"The record lists only these first {len(kept):,}.")
-    return Section(
+    return Block(
         title=f"{wording.count(one.worse, 'item')} got worse{f' on {subject}' if subject else ''}{errors}",
         columns=columns,
         rows=cells,
@@ -130,13 +130,13 @@ def _score(value: float | None, unscored: float, one: Changes) -> str:
     return f"{shown}, with errors" if unscored else shown
 
 
-def _named(changes: list[Changes], verdict: Verdict, most: int, *, others: bool) -> Section:
+def _named(changes: list[Changes], verdict: Verdict, most: int, *, others: bool) -> Block:
     """Counts and names alone, which is all that a verdict of release 0.1.0 holds."""
     metrics = {change.metric for change in changes}
     rates = all(arm.successes is not None for arm in verdict.arms if metrics & {None, arm.metric})
     title = "Items that went from pass to fail" if rates else "Items that got worse"
     lines = (_counted(one, 3 if others else most, with_metric=others or len(metrics) > 1) for one in changes[:most])
-    return Section(
+    return Block(
         title="Other items that got worse" if others else title,
         rows=tuple(Row(cells=(line,)) for line in lines),
         omitted=len(changes[most:]),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from gate.reports.escape import in_tag, markdown, plain
 from gate.reports.outline import outline
-from gate.reports.page import COMMAND, Page, Row, Section, Tone, clip
+from gate.reports.page import COMMAND, Block, Page, Row, Tone, clip
 from gate.verdict import Verdict
 
 SUMMARY = 1024 * 1024
@@ -62,7 +62,7 @@ def _fitting(blocks: list[str], limit: int) -> str:
     return text if len(text.encode()) <= limit else ""
 
 
-def _section(section: Section) -> list[str]:
+def _section(section: Block) -> list[str]:
     whole = section.minor or len(section.rows) < section.open + FEWEST_FOLDED
     first = section.rows if whole else section.rows[: section.open]
     rest = section.rows[len(first) :]
@@ -73,7 +73,7 @@ def _section(section: Section) -> list[str]:
     return _folded(section.title, blocks) if section.minor else [f"### {markdown(section.title)}", *blocks]
 
 
-def _rows(section: Section, rows: tuple[Row, ...]) -> str:
+def _rows(section: Block, rows: tuple[Row, ...]) -> str:
     if not section.columns:
         return "\n".join(f"- {markdown(row.cells[0])}" for row in rows)
     judged = any(row.status for row in rows)

@@ -6,13 +6,13 @@ from gate import wording
 from gate.reports import figures
 from gate.reports.axis import Axis, Plot
 from gate.reports.check_tables import SEVERITY, spoken
-from gate.reports.page import Row, Section, Tone, clip
+from gate.reports.page import Block, Row, Tone, clip
 from gate.verdict import Arm, MetricChange, Outcome, Verdict
 
 COUNTED = {"decides": "decides", "vetoes": "can veto", "shown": "not judged"}
 
 
-def metrics(verdict: Verdict, most: int) -> Section:
+def metrics(verdict: Verdict, most: int) -> Block:
     """The change comes before the two levels, so that a phone shows it. Arms that are not comparable have none."""
     every = sorted((one for one in verdict.metrics if one.result is not Outcome.NOT_COMPARABLE), key=_worst_first)
     kept = every[:most]
@@ -24,7 +24,7 @@ def metrics(verdict: Verdict, most: int) -> Section:
     for one in kept:
         name = [clip(one.candidate.name)] * (len(arms) > 1) + [_name(one)] * (not by_arm)
         rows.append(_row(one, ": ".join(name), axes.get(one.unit) or _axis([one]), with_level=len(levels) > 1))
-    return Section(
+    return Block(
         title=f"Metric: {min(names)}" if by_arm else "Metrics",
         columns=(
             "Arm" if by_arm else "Metric",

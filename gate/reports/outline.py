@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gate.reports import arm_tables, check_tables, item_tables, metric_table, task_grid
 from gate.reports.escape import shell
-from gate.reports.page import SENTENCE, Page, Row, Section, clip
+from gate.reports.page import SENTENCE, Block, Page, Row, clip
 from gate.verdict import GateEdit, Outcome, Proof, Verdict, weight
 
 DIAGNOSTIC = "Diagnostic run: provenance was not checked, so this is no evidence for a merge"
@@ -39,7 +39,7 @@ def outline(verdict: Verdict, *, most: int, full: bool = False, folds: bool = Tr
     )
 
 
-def _findings(verdict: Verdict, most: int, items: list[Section], *, full: bool) -> list[Section]:
+def _findings(verdict: Verdict, most: int, items: list[Block], *, full: bool) -> list[Block]:
     """What moved, then which items broke. Below a table of metrics, whatever only repeats it is minor."""
     metrics, arms = metric_table.metrics(verdict, most), arm_tables.arms(verdict, most)
     checks, tasks = check_tables.checks(verdict, most, full=full), check_tables.task_checks(verdict, most)
@@ -84,9 +84,9 @@ def _facts(verdict: Verdict) -> tuple[str, ...]:
     return tuple(facts)
 
 
-def _proofs(verdict: Verdict, most: int) -> Section:
+def _proofs(verdict: Verdict, most: int) -> Block:
     ordered = sorted(verdict.proofs, key=lambda proof: -check_tables.SEVERITY[proof.result.value])
-    return Section(
+    return Block(
         title="Provenance",
         columns=("Proof", "Finding"),
         rows=tuple(_proof(proof, most, several_gates=len(verdict.gates) > 1) for proof in ordered[:most]),
@@ -106,13 +106,13 @@ def _proof(proof: Proof, most: int, *, several_gates: bool) -> Row:
     )
 
 
-def _gate_edit(edit: GateEdit, most: int) -> Section:
+def _gate_edit(edit: GateEdit, most: int) -> Block:
     def row(rules: str, outcome: Outcome, reason: str, listing: tuple[str, ...] = ()) -> Row:
         cells = (rules, clip(reason, SENTENCE))
         return Row(cells=cells, status=check_tables.spoken(outcome), tone=outcome.value, listing=listing)
 
     label = f"label {clip(edit.label)}"
-    return Section(
+    return Block(
         title=f"This change edits {clip(edit.path)}",
         columns=("Rules", "Reason"),
         rows=(
@@ -129,6 +129,6 @@ def _listing(lines: Sequence[str], most: int) -> tuple[str, ...]:
     return (*(clip(line, 200) for line in lines[: 4 * most]), *more)
 
 
-def _list(heading: str, lines: Sequence[str], most: int) -> Section:
+def _list(heading: str, lines: Sequence[str], most: int) -> Block:
     rows = tuple(Row(cells=(clip(line, SENTENCE),)) for line in lines[:most])
-    return Section(title=heading, rows=rows, omitted=len(lines[most:]))
+    return Block(title=heading, rows=rows, omitted=len(lines[most:]))

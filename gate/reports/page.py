@@ -52,7 +52,7 @@ class Row(Struct, frozen=True, kw_only=True):
     """How dark to make a cell, from 0 to 1, where a format has colour."""
 
 
-class Section(Struct, frozen=True, kw_only=True):
+class Block(Struct, frozen=True, kw_only=True):
     """A table, or a list if it has no columns. The worst rows come first, so any tail can be left out."""
 
     title: str
@@ -78,7 +78,7 @@ class Page(Struct, frozen=True, kw_only=True):
     reason: str
     advice: str
     facts: tuple[str, ...]
-    sections: tuple[Section, ...]
+    sections: tuple[Block, ...]
     command: str
     effect: str = ""
     """What the verdict does to a merge."""

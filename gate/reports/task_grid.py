@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from gate.reports import arm_tables, check_tables, figures
-from gate.reports.page import Row, Section, clip
+from gate.reports.page import Block, Row, clip
 from gate.verdict import Arm, Task, Verdict
 
 ACROSS = 12
@@ -15,7 +15,7 @@ Failed = set[tuple[str | None, str | None]]
 """The task or suite, and the arm, of each check that fails."""
 
 
-def grids(verdict: Verdict, most: int) -> list[Section]:
+def grids(verdict: Verdict, most: int) -> list[Block]:
     """Suites first. The arms and tasks with a failure come first in each."""
     if len(verdict.tasks) < 2:
         return []
@@ -35,7 +35,7 @@ def grids(verdict: Verdict, most: int) -> list[Section]:
             compact = kind == "suite" or len(names) > arm_tables.SIDE_BY_SIDE
             rows = tuple(_row(task, group, failed, compact=compact) for task in kept)
             part = f" ({number} of {len(groups)})" if len(groups) > 1 else ""
-            section = Section(
+            section = Block(
                 title=f"Every {kind}{part}",
                 columns=(kind.capitalize(), *(clip(name, 40) for name in group)),
                 rows=rows,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gate.reports.axis import Plot
 from gate.reports.escape import plain
-from gate.reports.page import Page, Row, Section, Tone
+from gate.reports.page import Block, Page, Row, Tone
 from gate.verdict import Verdict
 
 WIDTH = 110
@@ -59,7 +59,7 @@ class _Screen:
     def wrap(self, text: str, first: str = "", rest: str = "  ") -> list[str]:
         return _wrap(plain(text), self.width, first, rest)
 
-    def section(self, section: Section) -> list[str]:
+    def section(self, section: Block) -> list[str]:
         if section.columns:
             lines = self.table(section)
         else:
@@ -67,7 +67,7 @@ class _Screen:
         footer = self.wrap(f"{section.caption} {section.more}".strip(), "  ")
         return lines + [self.paint(line, DIM) for line in footer]
 
-    def table(self, section: Section) -> list[str]:
+    def table(self, section: Block) -> list[str]:
         """The last column wraps, and the plot moves under its row where it does not fit beside it."""
         status = max(len(row.status) for row in section.rows)
         indent = " " * (status + 4 if status else 2)
@@ -98,7 +98,7 @@ class _Screen:
         remarks = [line for remark in row.remarks for line in self.wrap(remark, indent, f"{indent}  ")]
         return [*(self.paint(line, DIM) for line in remarks), *(f"{indent}{plain(line)}" for line in row.listing)]
 
-    def quoted(self, row: Row, section: Section, indent: str) -> list[str]:
+    def quoted(self, row: Row, section: Block, indent: str) -> list[str]:
         """A bar starts each line, so that no text can pass for a line of the report."""
         lines = []
         for quote in row.quotes:

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.stats.estimator import Estimator
-from gate.stats.power.chances import Model, Rule
+from gate.stats.power.chances import OutcomeModel, Rule
 
 EVERYTHING = (-math.inf, math.inf)
 
@@ -95,7 +95,7 @@ class Rescaled(Wrapper):
     def p_value(self, null: float) -> float:
         return p_value(self.inner, (null - self.origin) / self.unit)
 
-    def forecast(self, rule: Rule, *, mirror: bool) -> Model | None:
+    def forecast(self, rule: Rule, *, mirror: bool) -> OutcomeModel | None:
         threshold = (rule.threshold + (self.origin if mirror else -self.origin)) / self.unit
         inner = replace(rule, threshold=threshold, tolerance=rule.tolerance / self.unit, size=rule.size / self.unit)
         return self.inner.forecast(inner, mirror=mirror)

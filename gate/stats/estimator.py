@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gate.stats.power.chances import Model, Rule
+    from gate.stats.power.chances import OutcomeModel, Rule
 
 
 class Estimator:
@@ -31,7 +31,7 @@ class Estimator:
         """Twice the smaller tail at `null`: below alpha when `interval(alpha)` excludes it. None without a test."""
         raise NotImplementedError
 
-    def forecast(self, rule: "Rule", *, mirror: bool) -> "Model | None":
+    def forecast(self, rule: "Rule", *, mirror: bool) -> "OutcomeModel | None":
         """An exact model of a fresh run. With `mirror`, lower is better and the rule is on the negated value."""
         return None
 

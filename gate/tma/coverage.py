@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from gate.tma.points import FINAL, TOLERANCE_S, seconds_after_zig
 from gate.tma.predictions import NAIVE
-from gate.tma.scoring import METRICS, Scores
+from gate.tma.scoring import METRICS, ScenarioScores
 from gate.tma.truth import Flags, Floats, Truth
 
 
 class Coverage(Struct, frozen=True):
     truth: Truth
-    scores: Mapping[str, Scores]
+    scores: Mapping[str, ScenarioScores]
     slices: Mapping[str, Flags]
 
     def errors(self, label: str, slice_name: str, point: str, metric: str) -> Floats:

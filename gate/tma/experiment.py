@@ -14,7 +14,7 @@ from gate.tma.intervals import intervals
 from gate.tma.points import GATE_POINTS
 from gate.tma.predictions import Predictions, check_digest, open_predictions
 from gate.tma.roles import BASELINES
-from gate.tma.scoring import Scores, score
+from gate.tma.scoring import ScenarioScores, score
 from gate.tma.slices import slices
 from gate.tma.summary import comparison_rows, curve_rows, metric_rows
 from gate.tma.tables import MetricRow, Report
@@ -71,9 +71,9 @@ class Experiment:
         return slices(self.truth)
 
     @cached_property
-    def scores(self) -> dict[str, Scores]:
+    def scores(self) -> dict[str, ScenarioScores]:
         """By label. A label may have several files, as naive has for G0, if their metrics are identical."""
-        found: dict[str, Scores] = {}
+        found: dict[str, ScenarioScores] = {}
         for file in self.files:
             scores = self.score(file)
             first = found.setdefault(file.label, scores)
@@ -111,10 +111,10 @@ class Experiment:
     def coverage(self) -> Coverage:
         return Coverage(self.truth, self.scores, self.slices)
 
-    def score(self, file: Predictions) -> Scores:
+    def score(self, file: Predictions) -> ScenarioScores:
         return score(file, self.truth, self.settings.points, self._advance)
 
-    def metrics(self, scores: Scores) -> Sequence[MetricRow]:
+    def metrics(self, scores: ScenarioScores) -> Sequence[MetricRow]:
         return list(metric_rows(scores, self.slices))
 
     def _advance(self, size: int) -> None:

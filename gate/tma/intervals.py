@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gate.stats import bootstrap
 from gate.tma.predictions import NAIVE, PER_TIMESTEP
-from gate.tma.scoring import METRICS, ScoredRows, Scores, common
+from gate.tma.scoring import METRICS, ScenarioScores, ScoredRows, common
 from gate.tma.slices import OVERALL, SIGMA
 from gate.tma.summary import percentile
 from gate.tma.tables import Intervals, MedianInterval, RatioInterval
@@ -30,7 +30,7 @@ class _Wanted(Struct, frozen=True):
 
 
 def intervals(
-    estimators: Mapping[str, Scores],
+    estimators: Mapping[str, ScenarioScores],
     slices: Mapping[str, Flags],
     points: Sequence[str],
     *,
@@ -56,7 +56,10 @@ def intervals(
 
 
 def _wanted(
-    estimators: Mapping[str, Scores], slices: Mapping[str, Flags], points: Sequence[str], extra_slice: str | None
+    estimators: Mapping[str, ScenarioScores],
+    slices: Mapping[str, Flags],
+    points: Sequence[str],
+    extra_slice: str | None,
 ) -> Iterator[_Wanted]:
     def at(label: str, point: str, name: str) -> ScoredRows:
         return estimators[label].points[point].of(slices[name])

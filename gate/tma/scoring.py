@@ -43,7 +43,7 @@ class ScoredRows(Struct, frozen=True):
         return np.array_equal(self.scenario, other.scenario) and np.array_equal(self.since_zig, other.since_zig)
 
 
-class Scores(Struct, frozen=True, kw_only=True):
+class ScenarioScores(Struct, frozen=True, kw_only=True):
     """`window`, `counts` and `clocks` have an entry for each scenario."""
 
     file: Predictions
@@ -86,7 +86,7 @@ def scored_rows(truth: Truth, batch: Batch, chosen: Indices | slice = EVERY_ROW)
     return ScoredRows(scenario, batch.time[chosen] - truth.zig_time[scenario], converged, errors)
 
 
-def score(file: Predictions, truth: Truth, points: Sequence[str], advance: Callable[[int], None]) -> Scores:
+def score(file: Predictions, truth: Truth, points: Sequence[str], advance: Callable[[int], None]) -> ScenarioScores:
     """Score `final`, and in per-timestep mode the points and the curve. `advance` is told the bytes just read."""
     parts: dict[str, list[ScoredRows]] = defaultdict(list)
     window = np.full(len(truth), np.inf)
@@ -103,7 +103,7 @@ def score(file: Predictions, truth: Truth, points: Sequence[str], advance: Calla
         clocks[batch.scenarios] = [hash(batch.time[first : last + 1].tobytes()) for first, last in spans]
         advance(batch.size)
     found = {name: joined(rows) for name, rows in parts.items()}
-    return Scores(file=file, curve=found.pop(_CURVE), points=found, window=window, counts=counts, clocks=clocks)
+    return ScenarioScores(file=file, curve=found.pop(_CURVE), points=found, window=window, counts=counts, clocks=clocks)
 
 
 def curve_times(since_zig: Floats) -> Floats:

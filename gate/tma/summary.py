@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from gate.stats.bootstrap import rank
 from gate.tma.points import FINAL
-from gate.tma.scoring import GROSS_RANGE_REL, METRICS, ScoredRows, Scores, common, curve_times
+from gate.tma.scoring import GROSS_RANGE_REL, METRICS, ScenarioScores, ScoredRows, common, curve_times
 from gate.tma.tables import ComparisonRow, CurveRow, MetricRow
 from gate.tma.truth import Flags, Floats
 
 Figures = dict[str, Any]
 
 
-def metric_rows(scores: Scores, slices: Mapping[str, Flags]) -> Iterator[MetricRow]:
+def metric_rows(scores: ScenarioScores, slices: Mapping[str, Flags]) -> Iterator[MetricRow]:
     for name, members in slices.items():
         for point, everywhere in scores.points.items():
             rows = everywhere.of(members)
@@ -28,7 +28,7 @@ def metric_rows(scores: Scores, slices: Mapping[str, Flags]) -> Iterator[MetricR
             )
 
 
-def curve_rows(scores: Scores) -> Iterator[CurveRow]:
+def curve_rows(scores: ScenarioScores) -> Iterator[CurveRow]:
     times = curve_times(scores.curve.since_zig)
     order = np.argsort(times, kind="stable")
     for time, first, count in zip(*np.unique(times[order], return_index=True, return_counts=True), strict=True):
@@ -36,7 +36,9 @@ def curve_rows(scores: Scores) -> Iterator[CurveRow]:
         yield CurveRow(estimator=scores.file.label, t_since_zig_s=int(time), n=int(count), **figures)
 
 
-def comparison_rows(scores: Scores, reference: Scores, slices: Mapping[str, Flags]) -> Iterator[ComparisonRow]:
+def comparison_rows(
+    scores: ScenarioScores, reference: ScenarioScores, slices: Mapping[str, Flags]
+) -> Iterator[ComparisonRow]:
     for name, members in slices.items():
         for point in (point for point in scores.points if point in reference.points):
             scored = [rows.of(members) for rows in (scores.points[point], reference.points[point])]

@@ -18,7 +18,7 @@ from gate.watch.settings import Watch
 PARTIAL = ("progress", "max_reward")
 
 
-class Loaded(Struct, frozen=True, kw_only=True):
+class Watched(Struct, frozen=True, kw_only=True):
     """The metric has both ends of a range, and the comparison is in its unit."""
 
     items: Items
@@ -28,7 +28,7 @@ class Loaded(Struct, frozen=True, kw_only=True):
     """Whether a score may be other than a success or a failure. The design says so, never the scores so far."""
 
 
-def load(sources: Sequence[Source], watch: Watch) -> Loaded:
+def load(sources: Sequence[Source], watch: Watch) -> Watched:
     asked, own = watch.comparison, watch.own
     if own.partial and not asked.metric:
         asked = _on_partial_credit(sources, watch)
@@ -50,7 +50,7 @@ def load(sources: Sequence[Source], watch: Watch) -> Loaded:
         margin, floor = (share and share * high for share in (asked.noninferiority, asked.min_lower_bound))
         asked = replace(asked, noninferiority=margin, min_lower_bound=floor)
     items = replace(items, metrics={name: scores}, meanings={name: metric})
-    return Loaded(items=items, metric=metric, comparison=replace(asked, metric=name), graded=graded)
+    return Watched(items=items, metric=metric, comparison=replace(asked, metric=name), graded=graded)
 
 
 def _on_partial_credit(sources: Sequence[Source], watch: Watch) -> Comparison:

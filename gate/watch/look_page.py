@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gate.reports.page import Page, Row, Section, clip
+from gate.reports.page import Block, Page, Row, clip
 from gate.verdict import Unit
 from gate.watch.look_record import Sighting
 from gate.wording import count, number, share, span
@@ -11,9 +11,9 @@ from gate.wording import count, number, share, span
 def page(found: Sighting) -> Page:
     sections = []
     if rows := tuple(Row(cells=(clip(name), result)) for name, result in _results(found)):
-        sections.append(Section(title="So far", columns=("Arm", "Result"), rows=rows, caption=_test(found)))
+        sections.append(Block(title="So far", columns=("Arm", "Result"), rows=rows, caption=_test(found)))
     if notes := [*_replay(found), *found.notes]:
-        sections.append(Section(title="Notes", rows=tuple(Row(cells=(note,)) for note in notes)))
+        sections.append(Block(title="Notes", rows=tuple(Row(cells=(note,)) for note in notes)))
     return Page(
         title=found.decision,
         tone=found.verdict.value,

@@ -13,14 +13,14 @@ from gate.lerobot import shards, train_config
 from gate.lerobot.catalogue import RULES
 from gate.lerobot.findings import counts
 from gate.lerobot.lint import lint
-from gate.lerobot.train_config import Policy, TrainConfig
+from gate.lerobot.train_config import PolicyConfig, TrainConfig
 
 every_version = pytest.mark.parametrize("version", VERSIONS)
 EPISODES = "meta/episodes/chunk-000/file-000.parquet"
 
 
 def config(**modes):
-    return TrainConfig(Policy(normalization_mapping={"STATE": "MEAN_STD", "ACTION": "MIN_MAX"} | modes))
+    return TrainConfig(PolicyConfig(normalization_mapping={"STATE": "MEAN_STD", "ACTION": "MIN_MAX"} | modes))
 
 
 def faults(root, **modes):

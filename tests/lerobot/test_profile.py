@@ -7,12 +7,12 @@ from scipy import stats
 from benchmarks.robot_data import ACTION, STATE, demonstrations, recording, write
 from gate.errors import GateError
 from gate.lerobot import modes, neighbours
-from gate.lerobot.profile import Settings, load, profile
+from gate.lerobot.profile import ProfileSettings, load, profile
 from gate.lerobot.profile_text import as_text
 
 
 def shares(*frames):
-    return [reading.multimodal for reading in profile(*frames, Settings()).readings]
+    return [reading.multimodal for reading in profile(*frames, ProfileSettings()).readings]
 
 
 @pytest.mark.parametrize("width", [1, 6])
@@ -24,9 +24,9 @@ def test_one_mode_raises_few_false_alarms(noise, width):
 @pytest.mark.parametrize("width", [1, 6])
 @pytest.mark.parametrize("noise", ["Gaussian", "t(3)"])
 def test_two_modes_are_found(noise, width):
-    found = profile(*demonstrations(noise, gap=10, width=width), Settings())
+    found = profile(*demonstrations(noise, gap=10, width=width), ProfileSettings())
     assert min(reading.multimodal for reading in found.readings) > 0.4
-    assert "Competing actions found" in as_text(found, Settings())
+    assert "Competing actions found" in as_text(found, ProfileSettings())
 
 
 def test_an_action_that_jumps_with_the_state_is_no_choice():
@@ -36,7 +36,7 @@ def test_an_action_that_jumps_with_the_state_is_no_choice():
 
 def test_modes_that_velocity_explains_are_refused():
     state, action, episode = demonstrations("Gaussian")
-    found = profile(state, 0.1 * action + np.sign(np.diff(state, axis=0, prepend=0)), episode, Settings())
+    found = profile(state, 0.1 * action + np.sign(np.diff(state, axis=0, prepend=0)), episode, ProfileSettings())
     assert "the embeddings disagree" in found.refusal
     assert not found.multimodal
 
@@ -45,7 +45,7 @@ def test_the_variance_left_open_is_that_of_the_noise():
     state, _, episode = demonstrations("Gaussian")
     noise = np.random.default_rng(1).normal(size=state.shape)
     for signal, expected in ((state / state.std(axis=0), 0.5), (0, 1)):
-        for reading in profile(state, signal + noise, episode, Settings()).readings:
+        for reading in profile(state, signal + noise, episode, ProfileSettings()).readings:
             assert expected - 0.04 < reading.amr <= min(1, expected + 0.04)
             assert reading.mad <= 1
 
@@ -66,7 +66,7 @@ def test_units_do_not_matter():
     ],
 )
 def test_data_that_cannot_answer_is_refused(change, words):
-    text = as_text(profile(*change(*demonstrations("Gaussian")), Settings()), Settings())
+    text = as_text(profile(*change(*demonstrations("Gaussian")), ProfileSettings()), ProfileSettings())
     assert text.startswith("[provisional] INSUFFICIENT EVIDENCE")
     assert words in text
 
@@ -122,6 +122,6 @@ def test_the_command_needs_the_flag_and_a_refusal_exits_0(suregate, tmp_path):
 
 
 def test_the_real_dataset_is_profiled(shared):
-    found = profile(*load(shared / "corpus/lerobot-dataset/record-test"), Settings())
+    found = profile(*load(shared / "corpus/lerobot-dataset/record-test"), ProfileSettings())
     assert (found.frames, [reading.anchors for reading in found.readings]) == (1492, [600, 600])
     assert not found.multimodal

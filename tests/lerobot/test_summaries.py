@@ -16,7 +16,7 @@ def test_a_survey_in_blocks_equals_numpy(tmp_path, monkeypatch, block):
     columns[ACTION] = columns[ACTION].clip(-35, 30)
     found = survey.Survey(30)
     for name in shards.find(write(tmp_path, columns)):
-        found.add(*shards.Reader(tmp_path, {}).read([name]))
+        found.add(*shards.ShardReader(tmp_path, {}).read([name]))
     state, action = columns[STATE].astype(float), columns[ACTION].astype(float)
 
     assert found.moments[ACTION].mean == pytest.approx(action.mean(axis=0))

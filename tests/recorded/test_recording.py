@@ -13,7 +13,7 @@ from gate.items import Items, Run, labels
 from gate.items.metric import Metric
 from gate.recorded import recording, store
 from gate.recorded.baseline import beside
-from gate.recorded.lineage import Grid, Past
+from gate.recorded.lineage import Past, RunsByItem
 from gate.recorded.store import Damaged, OnDisk, Store
 
 COMMIT = "ab" * 20
@@ -156,15 +156,15 @@ def test_an_item_is_the_same_unless_both_runs_have_another_content_for_it():
     def roster(**columns):
         return recording.roster_of(items_of([1, 1], **columns), np.arange(2))[0]
 
-    grid = Grid(roster(content=["a", "b"]))
+    grid = RunsByItem(roster(content=["a", "b"]))
     assert grid.places(roster(content=["a", "c"])).tolist() == [0, -1]
-    assert grid.places(roster()).tolist() == Grid(roster()).places(roster(content=["a", "c"])).tolist() == [0, 1]
+    assert grid.places(roster()).tolist() == RunsByItem(roster()).places(roster(content=["a", "c"])).tolist() == [0, 1]
 
 
 def test_an_item_is_the_same_whether_or_not_a_run_hashed_its_id():
     plain, hashed = (recording.roster_of(items_of([1, 1], secret=flag), np.arange(2))[0] for flag in (False, True))
-    assert Grid(plain).same_items(hashed)
-    assert Grid(hashed).same_items(plain)
+    assert RunsByItem(plain).same_items(hashed)
+    assert RunsByItem(hashed).same_items(plain)
 
 
 def test_pooled_runs_share_their_draws_but_no_process(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 from gate.errors import listing
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
 from gate.items.keys import count_distinct
-from gate.readers.question import JOINED, Choice, Point, Says
+from gate.readers.question import JOINED, Point, Proposal, Says
 from gate.readers.table.columns import CLUSTER, ID, INPUT, OUTPUT, REPEAT, SEED, SUCCESSES, SUITE, Columns
 from gate.wording import count
 
@@ -142,13 +142,13 @@ class Identity:
         ranked = [(rank, choice) for index in self._offered(doubts) for rank, choice in self._choices(index, doubts)]
         kept = self._of(ITEM)
         effect = f"{self._n(*kept)}: " + (f"each '{self.header[kept[0]]}'" if kept else "each row") + " is an item"
-        ranked.append((4, Choice(says=self._says(None, None, doubts), effect=effect)))
+        ranked.append((4, Proposal(says=self._says(None, None, doubts), effect=effect)))
         if not kept and not self.said and TASK in self.roles and (task := self.roles[TASK]) not in doubts:
             effect = f"{self._n(task)}: rows that share one '{self.header[task]}' are one item"
             problems = self.found.names[task] == "task_id" and not self.found.roles.keys() & {POSITION, SUCCESSES}
-            ranked.append((1 if problems else 8, Choice(says=self._says(ITEM, task, doubts), effect=effect)))
+            ranked.append((1 if problems else 8, Proposal(says=self._says(ITEM, task, doubts), effect=effect)))
         if kept and kept[0] in doubts:
-            rows = Choice(says=self._says(ITEM, None, doubts), effect=f"{self._n()}: each row is an item")
+            rows = Proposal(says=self._says(ITEM, None, doubts), effect=f"{self._n()}: each row is an item")
             ranked.append((3 if self._count(kept[0]) <= self._count(*self._of(ARM)) else 5, rows))
         choices = [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
         return Point(about="item", question=" ".join(["What is one item?", *reasons]), choices=choices)
@@ -162,7 +162,7 @@ class Identity:
             :MOST_OFFERED
         ]
 
-    def _choices(self, index: int, doubts: Collection[int]) -> Iterator[tuple[int, Choice]]:
+    def _choices(self, index: int, doubts: Collection[int]) -> Iterator[tuple[int, Proposal]]:
         """What a column could be, each with a rank. These guesses only order the choices; 4 is to ignore it."""
         found, name, values = self.found, self.header[index], self._count(index)
         numbers = self._of(ITEM) or self._of(POSITION)
@@ -172,8 +172,8 @@ class Identity:
         grouping = self._repeats(*self._of(ARM), index)
         counter = found.of[index] in (REPEAT, SEED)
 
-        def choice(role: str, effect: str) -> Choice:
-            return Choice(says=self._says(role, index, doubts), effect=effect)
+        def choice(role: str, effect: str) -> Proposal:
+            return Proposal(says=self._says(role, index, doubts), effect=effect)
 
         if not counter and not self.said:
             likely = (index in doubts and found.of[index] != POSITION) or (

@@ -26,7 +26,7 @@ LOWER = " (lower is better)"
 _QUOTED = re.compile(r"[\s=+\-@'#]")
 
 
-class Stored(msgspec.Struct, frozen=True, omit_defaults=True):
+class IngestedTable(msgspec.Struct, frozen=True, omit_defaults=True):
     metrics: list[Metric]
     ids_are_text: bool
     text_labels: tuple[str, ...] = ()
@@ -53,7 +53,9 @@ def write(items: Items, path: Path) -> None:
     size = len(next(iter(items.metrics.values())))
     meanings = list(map(items.meaning, items.metrics))
     runs = {arm: said for arm, own in items.runs.items() if (said := tuple(run for run in own if run != Run()))}
-    stored = msgspec.json.encode(Stored(meanings, items.ids_are_text, tuple(sorted(items.text_labels)), runs)).decode()
+    stored = msgspec.json.encode(
+        IngestedTable(meanings, items.ids_are_text, tuple(sorted(items.text_labels)), runs)
+    ).decode()
     texts = {
         **items.labels,
         MEANINGS + stored: labels.constant(None, size),
@@ -111,9 +113,9 @@ def read(grid: Grid, request: Request) -> Part:
             " Write the table again with `suregate ingest`, or upgrade suregate."
         )
     timings = known.by_format(known.TIME, *(name for name, index in metrics.items() if header[index].endswith(LOWER)))
-    stored = Stored(list(timings.values()), ids_are_text=True)
+    stored = IngestedTable(list(timings.values()), ids_are_text=True)
     for name in kept:
-        stored = msgspec.json.decode(name.removeprefix(MEANINGS), type=Stored)
+        stored = msgspec.json.decode(name.removeprefix(MEANINGS), type=IngestedTable)
         del texts[name]
     return Part(
         metrics={

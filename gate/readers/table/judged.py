@@ -9,7 +9,7 @@ from gate.items import ARM
 from gate.readers import known
 from gate.readers.known import SCORE
 from gate.readers.part import SUCCESS
-from gate.readers.question import JOINED, Choice, Point
+from gate.readers.question import JOINED, Point, Proposal
 from gate.readers.table.columns import TRIALS, Columns
 
 MOST_CHOICES = 12
@@ -69,19 +69,19 @@ def _sounds_costly(found: Columns, index: int) -> bool:
 
 def _point(found: Columns, offered: list[int]) -> Point:
     header = found.grid.header
-    choices = [Choice(says={"metric": header[i]}, effect=way(found.title(i))) for i in offered[:MOST_CHOICES]]
+    choices = [Proposal(says={"metric": header[i]}, effect=way(found.title(i))) for i in offered[:MOST_CHOICES]]
     if SUCCESS in found.roles and TRIALS in found.roles:
         counts = {"successes": header[found.roles[SUCCESS]], "n": header[found.roles[TRIALS]]}
         several = any(value and value > 1 for value in found.values(found.roles[SUCCESS]))
-        choices.insert(0 if several else 1, Choice(says={"map": counts}, effect="each row counts several trials"))
+        choices.insert(0 if several else 1, Proposal(says={"map": counts}, effect="each row counts several trials"))
     unknown = [header[index] for index in sorted(offered) if not found.is_known(index)]
     if found.alone and ARM not in found.roles and len(unknown) > 1:
-        choices.append(Choice(says={"map": {"arms": JOINED.join(unknown)}}, effect="each of these columns is an arm"))
+        choices.append(Proposal(says={"map": {"arms": JOINED.join(unknown)}}, effect="each of these columns is an arm"))
         choices += _arms_by_ending(unknown)
     return Point(about="metric", question="Which column is the metric?", choices=choices)
 
 
-def _arms_by_ending(names: list[str]) -> Iterator[Choice]:
+def _arms_by_ending(names: list[str]) -> Iterator[Proposal]:
     """`old_error` and `new_error` may be two arms of one metric."""
     endings = defaultdict(list)
     for name in names:
@@ -89,7 +89,7 @@ def _arms_by_ending(names: list[str]) -> Iterator[Choice]:
     for ending, arms in endings.items():
         if len(arms) > 1 and known.meaning(ending) and ending != SCORE:
             says = {"metric": ending, "map": {"arms": JOINED.join(arms)}}
-            yield Choice(says=says, effect=f"each column that ends in '{ending}' is an arm")
+            yield Proposal(says=says, effect=f"each column that ends in '{ending}' is an arm")
 
 
 def way(name: str) -> str:

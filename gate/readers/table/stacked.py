@@ -9,7 +9,7 @@ from gate.errors import GateError, listing, unknown
 from gate.items import Labels, labels
 from gate.readers import known
 from gate.readers.part import Request
-from gate.readers.question import Choice, Point
+from gate.readers.question import Point, Proposal
 from gate.readers.table.judged import MOST_CHOICES, way
 
 
@@ -38,6 +38,6 @@ def _default(names: list[str], shown: str) -> tuple[list[str], list[Point]]:
     rivals = [name for name in names if len(names) == 1 or not known.is_companion(name)]
     if not rivals:
         raise GateError(f"{shown}: its rows hold several costs: {listing(names)}. Choose one with --metric.")
-    choices = [Choice(says={"metric": name}, effect=way(name)) for name in rivals[:MOST_CHOICES]]
+    choices = [Proposal(says={"metric": name}, effect=way(name)) for name in rivals[:MOST_CHOICES]]
     point = Point(about="metric", question="Its rows hold several metrics. Which is judged?", choices=choices)
     return rivals[:1], [point] if rivals[1:] else []

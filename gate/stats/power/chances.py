@@ -31,14 +31,14 @@ class Chance(NamedTuple):
     fails_at_best: float
 
 
-class Model(Protocol):
+class OutcomeModel(Protocol):
     @property
     def limit(self) -> int:
         """The largest n that `chance` answers quickly."""
 
     def chance(self, n: int) -> Chance: ...
 
-    def leaning(self, level: float) -> "Model":
+    def leaning(self, level: float) -> "OutcomeModel":
         """The model in which a difference that leans to harm at this two-sided level counts as failing."""
 
 
@@ -199,7 +199,7 @@ class Scaled(Struct, frozen=True, kw_only=True):
         return replace(self, rule=replace(self.rule, leans=level))
 
 
-def joined(arms: Sequence[object], models: Sequence[Model | None]) -> Independent | None:
+def joined(arms: Sequence[object], models: Sequence[OutcomeModel | None]) -> Independent | None:
     """One model of checks on these arms, which share a reference; None unless all are on unpaired rates."""
     candidates: dict[object, Candidate] = {}
     reference = 0.0
