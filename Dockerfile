@@ -11,7 +11,7 @@ RUN set -e; cd /tmp; \
     wait $!; \
     cd /usr/local/lib/python3.13/site-packages; \
     find numpy scipy -type d -name tests -prune -exec rm -r {} +; \
-    rm -rf /tmp/git_*.deb /var/lib/apt/lists/* zstandard/_cffi*; \
+    rm -rf /tmp/git_*.deb /var/lib/apt/lists/* /var/cache/apt/*.bin zstandard/_cffi*; \
     cd scipy; \
     rm -r cluster fft fftpack integrate interpolate io ndimage optimize signal spatial stats; \
     printf '#!/bin/sh\nexec python -I -m gate "$@"\n' >/usr/local/bin/suregate; \
