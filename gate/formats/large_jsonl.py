@@ -25,8 +25,6 @@ from gate.formats.grid import Column
 from gate.items import Labels, Scores, labels
 
 CHUNK = 2**17
-FEWEST_NUMBERED = 100
-"""Fewer whole numbers than this may name arms or tasks, which keep the order of the file."""
 _CELL: Any = str | int | float | bool | list[Any] | None
 _UNDECODED = (msgspec.DecodeError, UnicodeDecodeError)
 _VERDICTS = {True: "true", False: "false"}
@@ -120,10 +118,9 @@ class _Names:
         codes, values = np.concatenate(self.batches), list(self.codes)[2:]
         if int not in self.kinds:
             return Labels(codes, values)
-        if str not in self.kinds and len(values) > FEWEST_NUMBERED and min(values) >= 0 and max(values) < 2**63:
-            spelled = labels.numbered(np.array(values, np.int64))
-        else:
-            spelled = labels.encode(values)
+        if str not in self.kinds:
+            return Labels(codes, list(map(str, values)))
+        spelled = labels.encode(values)
         return Labels(labels.recode(codes, spelled.codes), spelled.names)
 
 

@@ -8,6 +8,7 @@ import struct
 import duckdb
 import pytest
 
+import gate
 from gate.errors import GateError, describe
 from gate.formats import duck, large_jsonl, records, scores
 from gate.formats import file as file_module
@@ -127,6 +128,18 @@ def test_a_long_small_file_has_every_key_in_its_header(tmp_path, monkeypatch):
     by_column = reading(path)
     monkeypatch.setattr(records, "MANY_LINES", 10**6)
     assert by_column == reading(path)
+
+
+@pytest.mark.parametrize("spell", [int, "q-{}".format], ids=["numbers", "text"])
+def test_the_verdict_is_that_of_reading_record_by_record(spell, tmp_path, monkeypatch):
+    draw = random.Random(5)
+    for arm in "old", "new":
+        items = draw.sample(range(0, 7500, 3), 2500)
+        rows = ({"item": spell(item), "task": item % 7, "score": round(draw.random(), 2)} for item in items)
+        (tmp_path / f"{arm}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    by_column = gate.compare(str(tmp_path / "*.jsonl"), baseline="old").render("json")
+    monkeypatch.setattr(records, "MANY_LINES", 10**6)
+    assert by_column == gate.compare(str(tmp_path / "*.jsonl"), baseline="old").render("json")
 
 
 def test_thousands_of_ids_survive_an_ingested_table(load, tmp_path):
