@@ -87,9 +87,9 @@ class _Numbers:
                 packed = layout.pack(*[math.nan if cell is None else cell for cell in cells])
             except struct.error:
                 raise _NotNumbers from None
-        self.batches.append(np.frombuffer(packed))
-        if np.isinf(self.batches[-1]).any():
+        if np.isinf(scores := np.frombuffer(packed)).any():
             raise _NotNumbers
+        self.batches.append(scores)
 
     def column(self) -> Scores:
         return np.concatenate(self.batches)
@@ -136,12 +136,16 @@ def _kinds(cells: list[Any]) -> set[type]:
 def fetch(
     file: ResultFile, shape: Shape, flatten: Callable[[Any], dict[str, Any]], texts: list[str], numbers: list[str]
 ) -> dict[str, Column]:
-    """`flatten` gives the cells of a record that is not of this shape."""
+    """`flatten` gives the cells of a record that is not of this shape.
+
+    Scores that turn out to hold text are read as names, in one more pass if that shows only after the first batch.
+    """
     columns: dict[str, _Names | _Numbers] = {name: _Numbers() for name in numbers}
     columns |= {name: _Names() for name in texts}
+    again = []
     for records, odd in _batches(file, shape):
         rows = {at: flatten(record) for at, record in odd.items()}
-        for name, column in columns.items():
+        for name, column in list(columns.items()):
             cells = shape.cells(records, name)
             for at, row in rows.items():
                 cell = row.get(name)
@@ -149,8 +153,14 @@ def fetch(
             try:
                 column.add(cells)
             except _NotNumbers:
-                return fetch(file, shape, flatten, [*texts, name], numbers)
-    return {name: column.column() for name, column in columns.items()}
+                if column.batches:
+                    again.append(name)
+                    del columns[name]
+                else:
+                    columns[name] = _Names()
+                    columns[name].add(cells)
+    found = {name: column.column() for name, column in columns.items()}
+    return found | fetch(file, shape, flatten, again, []) if again else found
 
 
 def odd_records(file: ResultFile, shape: Shape, among: int | None) -> Iterator[dict[str, Any]]:
