@@ -19,7 +19,6 @@ TOPICS = (
     "compare",
     "commands",
     "readers",
-    "texts",
     "tma",
     "provenance",
     "history",
@@ -28,8 +27,8 @@ TOPICS = (
     "lerobot",
     "action",
 )
-SLOW = "slow"
-"""A topic that takes as long as all the others, and so runs only by name."""
+BY_NAME = ("texts", "slow")
+"""These take about as long as all the others together, and so run only with `--only`."""
 PAGE = ROOT / "docs" / "performance.md"
 HEADER = "| case | suregate | peak memory | beside | their time | ratio | target |\n|---|--:|--:|---|--:|--:|---|"
 
@@ -72,6 +71,7 @@ def introduction() -> str:
     return (
         "# Performance\n\n"
         "`python -m benchmarks.run` writes this page, and `--only TOPIC` one section; it needs Linux and GNU time.\n"
+        f"The topics {' and '.join(f'`{topic}`' for topic in BY_NAME)} are measured only by name.\n"
         "Each time is the wall time of a whole process on generated data: the median of up to five runs, or of as\n"
         f"many as start within {ENOUGH_SECONDS} seconds. The ratio is their time over ours,\n"
         "so a target of 0.33x means at most three times as long.\n"
@@ -82,7 +82,7 @@ def introduction() -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=(*TOPICS, SLOW), action="append")
+    parser.add_argument("--only", choices=(*TOPICS, *BY_NAME), action="append")
     only, failed = parser.parse_args().only, []
     # As an install does, or the first run of each command would compile it.
     compileall.compile_dir(ROOT / "gate", quiet=1)
