@@ -87,6 +87,8 @@ class Items(Struct, frozen=True, kw_only=True):
         So too `suite`, `draw` and `process`.
         Also each column that was asked for, under the name by which it was asked for.
     meanings: what is known of each metric.
+    headlines: the metrics that some file is scored by, where the files differ in that.
+    unreadable: for each further metric, the arms whose files hold it in a cell that is no score, and where that is.
     files: the files behind each arm.
     runs: what each of those files says of its run.
     origins: where each row came from; None for data frames.
@@ -98,6 +100,8 @@ class Items(Struct, frozen=True, kw_only=True):
     metrics: Mapping[str, NDArray[np.float64]]
     labels: Mapping[str, Labels]
     meanings: Mapping[str, Metric] = {}
+    headlines: frozenset[str] = frozenset()
+    unreadable: Mapping[str, Mapping[str, str]] = {}
     files: Mapping[str, tuple[Path, ...]] = {}
     runs: Mapping[str, tuple[Run, ...]] = {}
     origins: Origins | None = None

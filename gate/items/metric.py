@@ -25,5 +25,9 @@ class Metric(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
 
     @property
+    def can_veto(self) -> bool:
+        return self.kind == "quality" and self.better is not None
+
+    @property
     def bounded(self) -> bool:
         return self.low is not None and self.high is not None

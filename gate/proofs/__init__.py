@@ -41,6 +41,7 @@ AFTER: Stage = {
         or subject.policy.expect_change
         or any(run.settings or run.machine for run in _runs(subject))
     ),
+    "lost_metrics": lambda subject: subject.loaded.results and len(subject.loaded.results.items.metrics) > 1,
     "real_run": lambda subject: any(run.id or run.unfinished or run.omits or run.cached for run in _runs(subject)),
     "look_back": lambda subject: subject.loaded.recalled,
     "single_use": lambda subject: subject.spends_split,

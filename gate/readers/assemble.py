@@ -1,7 +1,7 @@
 """Result files, or data frames, to one table of items."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -83,6 +83,8 @@ def _assemble(parts: Parts, request: Request) -> Items:
     arm, shares, merged = arm_names.assign(parts, naming, next(iter(metrics.values())))
     files = {name: tuple(share.source.path for share in own) for name, own in shares.items()}
     _refuse_gaps(parts, files, request)
+    unreadable = {name: found for name in metrics if (found := _unreadable(name, shares))}
+    notes += [f"'{name}' is not read. {problem}" for name, found in unreadable.items() for problem in found.values()]
     notes += [note for _, part in parts for note in part.notes] + merged
     notes = list(dict.fromkeys(notes))
     starts = list(accumulate((part.size for _, part in parts[:-1]), initial=0))
@@ -90,6 +92,8 @@ def _assemble(parts: Parts, request: Request) -> Items:
         metrics=metrics,
         labels={ARM: arm, **columns},
         meanings={each.name: each.meaning for each in readings},
+        headlines=frozenset(_displaced(parts, request)),
+        unreadable=unreadable,
         files=files,
         runs={name: tuple(run for share in own for run in share.runs) for name, own in shares.items()},
         origins=Origins([source.path for source, _ in parts], starts, [part.rows for _, part in parts]),
@@ -97,6 +101,11 @@ def _assemble(parts: Parts, request: Request) -> Items:
         text_labels=text_labels,
         notes=(*notes[:20], *([f"{len(notes) - 20:,} more notes on the files are left out."] if notes[20:] else [])),
     )
+
+
+def _unreadable(name: str, shares: Mapping[str, Sequence[arm_names.Share]]) -> dict[str, str]:
+    held = ((arm, share.part.metrics.get(name)) for arm, own in shares.items() for share in own)
+    return {arm: problem for arm, problem in held if isinstance(problem, str)}
 
 
 def _text_labels(parts: Parts, request: Request) -> frozenset[str]:
@@ -161,34 +170,61 @@ def _metrics(parts: Parts, request: Request) -> tuple[list[Reading], list[str]]:
         chosen[firsts[0] if len(set(firsts)) == 1 else "score"] = firsts
         if len(set(firsts)) > 1:
             notes.append(f"Each task is scored by its own first metric: {listing(sorted(set(firsts)))}.")
-    others = [name for name in parts[0][1].metrics if request.every_metric and _usable(parts, name)]
-    for name in request.named_metrics + [name for name in others if name not in chosen]:
+    for name in request.named_metrics:
         chosen[name] = [name] * len(parts)
     readings: list[Reading] = []
     for name, own in chosen.items():
         columns = [_scores(source, part, each) for (source, part), each in zip(parts, own, strict=True)]
-        values = columns[0] if len(columns) == 1 else np.concatenate(columns)
-        readings.append(Reading(name, values, parts, own, request, request.wants_default and not readings))
-    return readings, notes
+        readings.append(Reading(name, _joined(columns), parts, own, request, request.wants_default and not readings))
+    return [*readings, *(_others(parts, request, chosen) if request.every_metric else ())], notes
+
+
+def _others(parts: Parts, request: Request, chosen: Mapping[str, Sequence[str]]) -> Iterator[Reading]:
+    """A metric that some file lacks, or cannot give, is unscored there. It is kept if a verdict may rest on it."""
+    displaced, firsts = _displaced(parts, request), next(iter(chosen.values()))
+    for name in dict.fromkeys(name for _, part in parts for name in part.metrics if name not in chosen):
+        held = [part.metrics.get(name, "") for _, part in parts]
+        if all(default == name or name not in part.metrics for (_, part), default in zip(parts, firsts, strict=True)):
+            continue
+        columns = [
+            np.full(part.size, np.nan) if isinstance(scores, str) else scores
+            for (_, part), scores in zip(parts, held, strict=True)
+        ]
+        reading = Reading(name, _joined(columns), parts, [name] * len(parts), request, False)
+        if reading.meaning.can_veto or name in displaced or not any(isinstance(scores, str) for scores in held):
+            yield reading
+
+
+def _joined(columns: Sequence[Scores]) -> Scores:
+    return columns[0] if len(columns) == 1 else np.concatenate(columns)
 
 
 def _defaults(parts: Parts) -> list[str]:
-    """Each file's first metric. Files may differ in it only where they hold different tasks."""
-    firsts = [next(iter(part.metrics)) for _, part in parts]
-    by_task: dict[object, tuple[Source, str]] = {}
+    """Each file's first metric. Files of one task that differ in it take the one that all of them have."""
     apart = all(part.merges == "tasks" and part.task for _, part in parts)
-    for (source, part), first in zip(parts, firsts, strict=True):
-        other, expected = by_task.setdefault(part.task if apart else None, (source, first))
-        if first != expected:
+    by_task = defaultdict(list)
+    for source, part in parts:
+        by_task[part.task if apart else None].append((source, part))
+    chosen = {}
+    for task, own in by_task.items():
+        firsts = {next(iter(part.metrics)): source.shown for source, part in own}
+        common = [name for name in firsts if all(name in part.metrics for _, part in own)]
+        if len(common) != 1:
+            (one, shown), (other, other_shown), *_ = firsts.items()
             raise GateError(
-                f"{other.shown} is scored by '{expected}' but {source.shown} by '{first}'."
+                f"{shown} is scored by '{one}' but {other_shown} by '{other}'."
                 " Choose a metric that both have with --metric."
             )
-    return firsts
+        chosen[task] = common[0]
+    return [chosen[part.task if apart else None] for _, part in parts]
 
 
-def _usable(parts: Parts, name: str) -> bool:
-    return not any(isinstance(part.metrics.get(name, ""), str) for _, part in parts)
+def _displaced(parts: Parts, request: Request) -> set[str]:
+    """The first metrics that do not decide, since another file lacks them."""
+    if not request.wants_default:
+        return set()
+    firsts = (next(iter(part.metrics)) for _, part in parts)
+    return {first for first, default in zip(firsts, _defaults(parts), strict=True) if first != default}
 
 
 def _scores(source: Source, part: Part, name: str) -> Scores:

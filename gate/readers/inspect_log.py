@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count, product
 from typing import TYPE_CHECKING, Any
@@ -89,7 +90,7 @@ def _texts(value: Any) -> list[Any]:
 
 def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, Any]], request: Request) -> Part:
     spec, attempts, costs, seen = header["eval"], Attempts(file.shown, WORDS), Attempts(file.shown), set()
-    lettered: set[str] = set()
+    letters: dict[str, set[str]] = defaultdict(set)
     generation, replayed = _generation(header), False
     for sample in samples:
         named = {name: (sample.get("metadata") or {}).get(name) for name in request.columns}
@@ -97,7 +98,9 @@ def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, 
         named["epoch"] = sample.get("epoch", 1)
         seen.add((str(sample["id"]), named["epoch"]))
         values = {} if sample.get("invalidation") else dict(_values(sample))
-        lettered.update(name for name, value in values.items() if value in LETTERS)
+        for name, value in values.items():
+            if isinstance(value, str) and len(value) == 1 and value.isupper():
+                letters[name].add(value)
         # A reply from the cache is recorded as no usage.
         cached = bool(generation.get("cache")) and spec["model"] not in sample.get("model_usage", [spec["model"]])
         replayed |= cached
@@ -117,6 +120,7 @@ def _part(file: ResultFile, header: dict[str, Any], samples: Iterable[dict[str, 
         raise file.error("no sample in this Inspect log has a score. Give the task a scorer, or run `inspect score`.")
     metrics = _in_declared_order(metrics, header, attempts.size)
     spent = {name: values for name, values in costs.metrics().items() if name not in metrics}
+    lettered = [name for name, own in letters.items() if own.issubset(LETTERS)]
     constants = {ARM: spec["model"], TASK: spec["task"]}
     return Part(
         metrics=metrics | spent,

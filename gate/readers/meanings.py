@@ -97,20 +97,23 @@ class Reading(Struct, dict=True):
     def _settled(self) -> Metric:
         meaning = _overruled(self._of_files(), self.stated)
         if not self.asked and not self._fits(meaning):
-            # Values outside its range put a name's meaning in doubt, but not a format's direction.
-            better = self.stated.better if meaning.said_by == "name" else meaning.better
+            # With no value in its range, a name may mean something else, as a `precision` of 16 bits does.
+            low, high = meaning.ends
+            doubted = meaning.said_by == "name" and not ((self.values >= low) & (self.values <= high)).any()
+            better = self.stated.better if doubted else meaning.better
             meaning = replace(meaning, low=None, high=None, better=better)
         if not _has_range(meaning) and meaning.kind == "quality" and self._is_rate():
             return replace(meaning, low=0, high=1)
-        low, high = (None if end is None or math.isinf(end) else end for end in (meaning.low, meaning.high))
-        return replace(meaning, low=low, high=high)
+        least, most = (None if end is None or math.isinf(end) else end for end in (meaning.low, meaning.high))
+        return replace(meaning, low=least, high=most)
 
     def _of_files(self) -> Metric:
         """What the files agree on. One in which nothing was scored shows nothing."""
         said: dict[tuple[Metric, str], tuple[Source, Part]] = {}
         for (source, part), own in zip(self.parts, self.own, strict=True):
             scores = part.metrics.get(own, "")
-            if not isinstance(scores, str) and (math.isinf(self.least) or not np.isnan(scores).all()):
+            scored = not isinstance(scores, str) and not np.isnan(scores).all()
+            if scored or (own in part.metrics and math.isinf(self.least)):
                 meaning = part.meanings.get(own) or known.meaning(own) or Metric(name=own)
                 said.setdefault((replace(meaning, name=own), part.task or ""), (source, part))
         meanings = [meaning for meaning, _ in said]
@@ -121,7 +124,9 @@ class Reading(Struct, dict=True):
                 raise GateError(problem)
             return Metric(name=self.name)
         agreed = next(filter(_has_range, meanings), meanings[0])
-        better = agreed.better if all(meaning.better == agreed.better for meaning in meanings) else None
+        # A file that leaves the direction open raises a question, which no metric that only vetoes does.
+        ways = {meaning.better for meaning in meanings if self.asked or meaning.better}
+        better = ways.pop() if len(ways) == 1 else None
         return replace(agreed, name=self.name, better=better)
 
     def _conflict(self, said: dict[tuple[Metric, str], tuple[Source, Part]]) -> str | None:

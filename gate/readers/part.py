@@ -22,7 +22,7 @@ class Request(Struct, frozen=True):
     map: canonical name to the user's column, as in {"success": "passed"}.
     metrics: the metrics to read. None, or the name "", means the file's first, which then comes first.
     columns: the further label columns to read.
-    every_metric: read the other metrics that all files have, too.
+    every_metric: read the files' other metrics too.
     uneven: an arm may lack some of the named metrics and columns, which are then empty.
     stated: what the user said of each metric, by name; "" is the default metric. A field that is None was not said.
     undirected: the metrics ("" too) whose direction must be settled, because no threshold gives it.

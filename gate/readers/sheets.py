@@ -79,10 +79,6 @@ class Sheet(Struct, frozen=True, kw_only=True):
             map={**stated.map, "ignore": JOINED.join(filter(None, [stated.map["ignore"], *words]))},
         )
         part = table.interpret(grid, stated, alone=file.alone)
-        for name in own if request.wants_default else ():
-            # Left out for one bad cell, it could not veto.
-            if isinstance(problem := part.metrics.get(name), str) and scorers[name].better:
-                raise GateError(problem)
         texts = _matching(f"{self.input}|{self.expected}|{self.output}", grid.header)
         return replace(
             part,

@@ -1,12 +1,15 @@
 """The recorded baselines of a gate's arms, as further arms of its results."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+import numpy as np
 from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ARM, Items
+from gate.readers.assemble import read
 from gate.recorded import baseline, noise
 from gate.recorded.baseline import Baseline
 from gate.recorded.lineage import Past, matched, other_meaning
@@ -40,6 +43,7 @@ class Recalled:
     """`baselines` lacks each arm that has none to be compared with, which `proofs` then explain."""
 
     def __init__(self, suite: Suite, gate: Gate, results: Results) -> None:
+        results = _led_by_recorded(results, suite)
         self.suite, self._gate, self._results = suite, gate, results
         self._arms = [arm for arm in results.items.labels[ARM].names if arm not in results.commits]
         if taken := [arm for arm in self._arms if arm.endswith(baseline_of("")) or arm == RECORDED]:
@@ -85,9 +89,8 @@ class Recalled:
     def results(self) -> Results:
         if not self.baselines:
             return self._results
-        items = baseline.beside(
-            self._results.items, {baseline_of(arm): one.pool for arm, one in self.baselines.items()}
-        )
+        own = _with_dropped(self._results, [one.latest for one in self.baselines.values()])
+        items = baseline.beside(own, {baseline_of(arm): one.pool for arm, one in self.baselines.items()})
         commits = {baseline_of(arm): one.latest.commit for arm, one in self.baselines.items()}
         return replace(self._results, items=items, commits={**self._results.commits, **commits})
 
@@ -191,6 +194,42 @@ class Recalled:
 
     def _warn(self, detail: str) -> None:
         self.proofs.append(_warning(detail))
+
+
+def _led_by_recorded(results: Results, suite: Suite) -> Results:
+    """A scorer that a change adds may become the harness's default. The recorded one then still decides."""
+    items, latest = results.items, suite.lineage.latest[:1]
+    recorded = [meaning.name for run in latest for meaning in run.metrics]
+    if not (results.request.wants_default and recorded) or next(iter(items.metrics)) in recorded:
+        return results
+    if recorded[0] not in items.metrics or not items.meaning(recorded[0]).better:
+        return results
+    return replace(results, items=replace(items, metrics={recorded[0]: items.metrics[recorded[0]], **items.metrics}))
+
+
+def _with_dropped(results: Results, runs: Sequence[Past]) -> Items:
+    """The items, unscored on each recorded metric that could veto and that their files no longer have."""
+    items, request = results.items, results.request
+    firsts = {run.recording.metrics[0].name for run in runs if request.wants_default and run.recording.metrics}
+    recorded = {one.name: one for run in runs for one in run.recording.metrics if one.can_veto or one.name in firsts}
+    absent = [name for name in recorded if request.every_metric and name not in items.metrics]
+    dropped = [name for name in absent if not _is_in_files(results, name)]
+    return replace(
+        items,
+        metrics={**items.metrics, **dict.fromkeys(dropped, np.full(len(items.labels[ARM].codes), np.nan))},
+        meanings={**items.meanings, **{name: recorded[name] for name in dropped}},
+        headlines=items.headlines | firsts.intersection(dropped),
+    )
+
+
+def _is_in_files(results: Results, metric: str) -> bool:
+    """A record holds what any gate asked for, by the name that it asked by: `success` may be the column `correct`."""
+    for asked in ((metric,), ()):
+        with suppress(GateError):
+            request = replace(results.request, metrics=asked, every_metric=False, undirected=())
+            if metric in read(results.sources, request).metrics:
+                return True
+    return False
 
 
 def _warning(detail: str) -> Proof:

@@ -470,9 +470,11 @@ class TestRagas:
         assert found.items.ids_are_text
         assert text(found, 1) == texts.Text(input=f"{SECRET}1", expected="r", output="a")
 
-    def test_a_bad_cell_does_not_take_a_metric_out_of_the_comparison(self, save, load):
-        with pytest.raises(GateError, match="row 3, column 'Answer_Relevancy'"):
-            load(save("run.csv", ragas(**self.STEADY, Answer_Relevancy=[0.1, "inf"])), every_metric=True)
+    def test_a_bad_cell_does_not_take_a_metric_out_of_the_comparison(self, save, verdict):
+        save("main.csv", ragas(**self.STEADY, Answer_Relevancy=[0.1, 0.2]))
+        save("pr.csv", ragas(**self.STEADY, Answer_Relevancy=[0.1, "inf"]))
+        found = verdict("*.csv")
+        assert found.verdict == "not-comparable" and "row 3, column 'Answer_Relevancy'" in found.reason
 
     def test_a_scorer_that_could_not_veto_raises_a_question(self, save, load, asked):
         save("run.csv", ragas(**self.STEADY, politeness=[0.5, 0.7]))

@@ -92,6 +92,7 @@ def _long(found: Columns) -> Part:
         others = (index for index in found.measures() if index not in asked)
         metrics |= {grid.header[index]: index for index in others if grid.header[index] not in metrics}
     rows = Rows(found, asked, list(metrics.values()))
+    metrics = {name: index for name, index in metrics.items() if index in asked or not rows.is_wordy(index)}
     scores = {name: rows.scores(index) for name, index in metrics.items()}
     meanings = {}
     for name, index in metrics.items():

@@ -169,6 +169,14 @@ class Rows:
             return scores.from_cells(cells, self.placer(index, rows), semicolons=self.grid.semicolons)
         return scores.finite(cells, self.placer(index, rows))
 
+    def is_wordy(self, index: int) -> bool:
+        """Whether a column holds words and no score at all, as a `precision` of `fp16` does."""
+        cells = self.cells[index]
+        if not isinstance(cells, Labels) or self.found.is_numeric(index):
+            return False
+        values = (scores.number(cells.names[code], mark) for code in labels.used(cells) for mark in ".,")
+        return not any(value is not None and value == value for value in values)
+
     def refuse_sum(self, index: int, columns: Sequence[Scores | str]) -> None:
         totals.refuse_sum(columns, self.texts[self.named[ARM]] if ARM in self.named else None, self.placer(index))
 
