@@ -1,14 +1,13 @@
 """One candidate against its baseline, its floor or both."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gate.errors import GateError
-from gate.items import Items
-from gate.items.lookup import Scale
+from gate.items.lookup import Scale, Table
 from gate.measure.evidence import Terms
 from gate.measure.obstacles import nothing_measured, over_budget
 from gate.spec.gate import Check
@@ -18,7 +17,7 @@ from gate.watch.figures import Figures, replayed
 from gate.watch.lineup import Lineup, first_rounds
 from gate.watch.look_record import Decision, Sighting, sighting
 from gate.watch.settings import Watching
-from gate.watch.vetoed import vetoed_tasks
+from gate.watch.vetoed import vetoed_on
 from gate.wording import count
 
 DECISIONS: tuple[Decision, ...] = ("continue", "better", "worse", "futile")
@@ -80,14 +79,14 @@ class Contest(Struct, frozen=True, kw_only=True):
         spent = self.own.max_n and found.n + len(self.lineup.tasks) > self.own.max_n
         return found.decided("futile" if spent else "continue", f"{obstacle}.")
 
-    def vetoed(self, found: Sighting, items: Items) -> Sighting:
+    def vetoed(self, found: Sighting, table: Table, checks: Sequence[Check]) -> Sighting:
         """Judged only where the run would otherwise end as `better`, and so once."""
         if found.decision != "better" or not self.lineup.matched:
             return found
-        if not (tasks := vetoed_tasks(items, self.lineup.matched, self.check, self.figures.alpha)):
+        if not (where := vetoed_on(table, self.lineup.matched, checks, self.figures.alpha)):
             return found
         arm, reference = self.check.arm, self.check.reference
-        return found.decided("worse", f"{arm} does well overall, but is worse than {reference} on task {tasks[0]}.")
+        return found.decided("worse", f"{arm} does well overall, but is worse than {reference} on {where}.")
 
     def early_loss(self) -> Sighting | None:
         """A loss over all the pairs so far shows that some task is worse, which no later task makes good."""

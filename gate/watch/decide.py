@@ -6,12 +6,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from gate.errors import GateError, NotComparable, listing
-from gate.items import TASK
+from gate.items import PROCESS, TASK
 from gate.items.lookup import Table
 from gate.judge.compared import Compared
+from gate.measure import processes
 from gate.measure.item_evidence import ItemEvidence
 from gate.sources.located import Source
-from gate.watch import loading, unfinished
+from gate.verdict import Role
+from gate.watch import loading, proved, unfinished
 from gate.watch.choice import Choice
 from gate.watch.contest import STOP, Contest
 from gate.watch.figures import Figures
@@ -45,6 +47,7 @@ class _Viewing:
             asked = replace(asked, baseline=self.candidates[0])
         evidence = ItemEvidence(self.items)
         self.table, self.checks = evidence.table, Compared(evidence, asked, watch.file.alpha, None).checks
+        self.objection = proved.objection(watch.file, replace(watch.gate, compare=asked), self.items, self.checks)
         self.scale = self.table.scale(loaded.metric.name)
         self.figures = Figures(
             metric=loaded.metric.name,
@@ -63,10 +66,18 @@ class _Viewing:
     def decision(self) -> Sighting:
         if len(self.candidates) < (wanted := self.own.candidates or 1):
             found = sighting("continue", f"only {len(self.candidates)} of the {wanted} candidates have begun.")
+        elif PROCESS in self.items.labels and not all(check.cluster for check in self.checks):
+            found = sighting(
+                "continue",
+                f"the rounds of one process share its luck, so each arm needs {processes.ENOUGH} files of timings.",
+                advice="Time each arm again, or use `suregate compare`, which allows for the noise between runs.",
+            )
         elif self.duel or len(self.candidates) == 1:
             found = self._tested(self.candidates[-1], None)
         else:
             found = self._chosen()
+        if self.objection and found.decision in ("better", "chosen"):
+            raise NotComparable(self.objection)
         return replace(found, notes=(*found.notes, *self.items.notes))
 
     def _chosen(self) -> Sighting:
@@ -81,7 +92,8 @@ class _Viewing:
         return choice.standing(self.figures)
 
     def _tested(self, name: str, choice: Choice | None) -> Sighting:
-        checks = [check for check in self.checks if check.arm == name and not check.by]
+        every = [check for check in self.checks if check.arm == name]
+        checks = [check for check in every if check.role is Role.DECIDES]
         check, names = checks[0], filter(None, (name, checks[0].reference))
         arms = {arm: in_run_order(self.table, check, arm) for arm in names}
         units = [choice.fresh(arm, own) if choice else own for arm, own in arms.items()]
@@ -100,7 +112,7 @@ class _Viewing:
         if found.decision == "continue" and uneven and not self.duel:
             found = contest.early_loss() or found
         found = self._within_scope(self._winner(found) if self.duel else found)
-        found = contest.vetoed(contest.unhindered(found, self.scale), self.items)
+        found = contest.vetoed(contest.unhindered(found, self.scale), self.table, every)
         paired = lineup.paired if check.reference else None
         notes = (*found.notes, *lineup.notes)
         return replace(found, candidate=name, baseline=check.reference, paired=paired, notes=notes)

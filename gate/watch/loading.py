@@ -1,4 +1,4 @@
-"""The items in some result files, and the one metric that is watched."""
+"""The items in some result files, and the one metric that is watched. The others can only veto."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,7 @@ def load(sources: Sequence[Source], watch: Watch) -> Watched:
     if own.max_score:
         margin, floor = (share and share * high for share in (asked.noninferiority, asked.min_lower_bound))
         asked = replace(asked, noninferiority=margin, min_lower_bound=floor)
-    items = replace(items, metrics={name: scores}, meanings={name: metric})
+    items = replace(items, meanings={**items.meanings, name: metric})
     return Watched(items=items, metric=metric, comparison=replace(asked, metric=name), graded=graded)
 
 

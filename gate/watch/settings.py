@@ -45,6 +45,7 @@ OWN = options.table(Watching)
 SHARED = (
     *("baseline", "noninferiority", "min_lower_bound", "alpha", "metric", "lower_is_better", "range"),
     *("unpaired", "common_items", "assume_aligned", "cluster", "unscored", "max_unscored", "adapter", "map"),
+    *("other_metrics", "expect_change"),
 )
 WATCH = {name: options.COMPARE[name] for name in SHARED} | OWN
 
@@ -75,7 +76,7 @@ def to_watch(results: tuple[str, ...], given: Mapping[str, object]) -> Watch:
         raise GateError("--max-score MAX is the range 0..MAX. Keep it or --range.")
     if own.max_score:
         shared["range"] = f"0..{own.max_score!r}"
-    watch = Watch(file=ask.gate_of(results, shared | {"other_metrics": "hide"}), own=own)
+    watch = Watch(file=ask.gate_of(results, shared), own=own)
     if len(watch.comparison.metrics) > 1:
         raise GateError("watch follows one metric. Keep one --metric.")
     return watch

@@ -1,31 +1,39 @@
-"""The check's own veto, judged as `compare` judges it, on the items that were lined up."""
+"""The vetoes of tasks, suites and other metrics, judged as `compare` judges them, on the items that were lined up."""
 
-from gate.items import Items
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from gate.items.lookup import Table
 from gate.items.pairing import Match
-from gate.items.units import Units
-from gate.judge.compared import veto
 from gate.judge.judged import judge
+from gate.measure.basis import selection_of
 from gate.measure.item_evidence import ItemEvidence
 from gate.spec.ask import GATE
 from gate.spec.gate import Check
-from gate.verdict import Outcome
+from gate.verdict import Outcome, Role
 
 
-class _Matched(ItemEvidence):
-    """Evidence whose arms are already matched, since `compare` would refuse one that lags."""
+def vetoed_on(table: Table, matched: Match, checks: Sequence[Check], alpha: float) -> str | None:
+    """What the arm is shown to be worse on, if anything. `checks` are the arm's, its comparison first."""
+    vetoes = [check for check in checks if check.role is Role.VETOES]
+    if not vetoes:
+        return None
+    if not matched.paired:
+        vetoes = [replace(check, pairing="unpaired") for check in vetoes]
+    evidence = ItemEvidence(table.items.keep(_lined_up(table, matched, checks[0])))
+    for one in judge(GATE, vetoes, evidence, alpha=alpha).asked:
+        if one.result.result is Outcome.FAIL:
+            return f"{one.check.by} {one.result.task}" if one.check.by else str(one.check.metric)
+    return None
 
-    def __init__(self, items: Items, matched: Match) -> None:
-        super().__init__(items)
-        self._matched = matched
 
-    def items(self, check: Check) -> tuple[list[Units], Match]:
-        return [self._matched.own, self._matched.other], self._matched
-
-
-def vetoed_tasks(items: Items, matched: Match, check: Check, alpha: float) -> list[str]:
-    """The tasks that are shown to be worse, the worst first."""
-    evidence = _Matched(items, matched)
-    if not evidence.table.tasks:
-        return []
-    judged = judge(GATE, [veto(check)], evidence, alpha=alpha)
-    return [str(one.task) for one in judged.checks if one.result is Outcome.FAIL]
+def _lined_up(table: Table, matched: Match, check: Check) -> np.ndarray:
+    """`compare` would refuse an arm that lags, so pairs are cut to the items that both have."""
+    kept = np.ones(len(table.items.metrics[str(check.metric)]), bool)
+    for arm in (str(check.arm), str(check.reference)) if matched.paired else ():
+        keys = table.row_keys(arm, selection_of(check))
+        assert keys is not None and matched.own.keys is not None
+        kept[table.rows[arm]] = np.isin(keys, matched.own.keys if matched.own.items is None else matched.own.items)
+    return kept

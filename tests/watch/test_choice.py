@@ -91,7 +91,7 @@ def test_a_floor_confirms_the_choice(watch):
 
 def test_the_lowest_is_chosen_where_lower_is_better(watch):
     arms = {"base": draws(0.5, 9), "a": draws(0.1, 35), "b": draws(0.9, 35)}
-    assert watch(arms, lower_is_better=True).chosen == "a"
+    assert watch(arms, metric="success", lower_is_better=True).chosen == "a"
 
 
 def test_a_choice_needs_a_budget(watch):

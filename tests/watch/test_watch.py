@@ -13,6 +13,8 @@ from gate.sources.located import locate
 from gate.watch import follow as following
 from gate.watch.decide import look
 from gate.watch.settings import to_watch
+from tests.proofs.test_measured_alike import promptfoo
+from tests.proofs.test_real_run import inspect
 
 
 def asked(*patterns, baseline="base", margin=None, pairing=None, **options):
@@ -52,7 +54,7 @@ def test_the_direction_is_against_the_baseline(watch, max_n):
     assert (found.baseline, found.decision, found.exit_code) == ("base", "better", 0)
     assert 0 < found.ci_low < found.value == 0.6 < found.ci_high
     assert watch(*arms, max_n=max_n, baseline="cand").exit_code == 1
-    errors = watch(*arms, max_n=max_n, lower_is_better=True)
+    errors = watch(*arms, max_n=max_n, metric="success", lower_is_better=True)
     assert (errors.exit_code, errors.value, errors.arms[0].successes) == (1, 0.6, 40)
 
 
@@ -502,3 +504,60 @@ def test_any_ragged_design_gets_a_consistent_answer_or_a_message(watch):
             if found.decision == "better":
                 assert found.ci_low >= 0 < found.value
     assert len(decisions) == 5
+
+
+def test_another_quality_metric_vetoes_though_one_arm_lags(watch):
+    def arm(wins, f1, n):
+        return [(f"q{i}", win, f1[i % 2]) for i, win in enumerate(outcomes(wins, 200)[:n])]
+
+    base, asking = arm(60, (0.9, 0.8), 200), {"columns": "item,success,f1", "metric": "success"}
+    assert watch(base, arm(170, (0.8, 0.9), 120), **asking).decision == "better"
+    broken = watch(base, arm(170, (0.4, 0.5), 120), **asking)
+    assert (broken.decision, broken.reason) == ("worse", "cand does well overall, but is worse than base on f1.")
+    assert watch(base, arm(170, (0.4, 0.5), 120), **asking, other_metrics="show").decision == "better"
+    assert watch(base, arm(170, ("", ""), 120), **asking).decision == "not-comparable"
+
+
+def test_a_suite_vetoes_where_none_of_its_tasks_would(watch):
+    def arm(rates):
+        wins = {(suite, task): outcomes(k, 10, task) for suite, k in enumerate(rates) for task in range(10)}
+        return [(f"s{suite}", task, own[n]) for n in range(10) for (suite, task), own in wins.items()]
+
+    found = watch(arm([7, 3, 3, 3]), arm([3, 9, 9, 9]), "suite,task,success")
+    assert (found.decision, found.reason[-12:]) == ("worse", "on suite s0.")
+
+
+@pytest.fixture
+def documents(save, tmp_path):
+    def run(base, cand, **options):
+        names = [
+            f"{arm}={save(f'{arm}{n}.json', one)}"
+            for arm, own in (("base", base), ("cand", cand))
+            for n, one in enumerate(own)
+        ]
+        return look(locate(names, tmp_path), asked(**options))
+
+    return run
+
+
+def test_another_judge_is_refused_as_compare_refuses_it(documents):
+    old, new = promptfoo(judge="strict"), promptfoo(judge="lenient")
+    found = documents([old], [new], margin=0.2)
+    assert found.decision == "not-comparable" and "strict" in found.reason
+    assert documents([old], [new], margin=0.2, expect_change=["judge"]).decision == "better"
+
+
+def test_a_copy_is_never_better(documents):
+    assert documents([inspect("1")], [inspect("2", planned=300, dataset={})], margin=0.2).decision == "better"
+    assert "a copy" in documents([inspect("1")], [inspect("1")], margin=0.2).reason
+
+
+def test_timings_need_one_machine_and_several_processes(documents):
+    def timed(seconds, brand="Xeon"):
+        stats = {"data": [seconds + n / 1e4 for n in range(200)]}
+        return {"machine_info": {"cpu": {"brand_raw": brand}}, "benchmarks": [{"name": "t", "stats": stats}]}
+
+    assert documents([timed(9)], [timed(1, "EPYC")], range="0..10").decision == "not-comparable"
+    assert "needs 5 files" in documents([timed(9)], [timed(1)], range="0..10").reason
+    slow, fast = ([timed(seconds + n / 100) for n in range(20)] for seconds in (9, 1))
+    assert documents(slow, fast, range="0..10").decision == "better"
