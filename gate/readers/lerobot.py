@@ -1,5 +1,6 @@
 """LeRobot's eval_info.json: `per_task` since version 0.4, `per_episode` before."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -13,7 +14,7 @@ from gate import limits
 from gate.errors import GateError
 from gate.formats import scores
 from gate.formats.file import ResultFile
-from gate.items import ARM, ITEM, POSITION, SUITE, TASK, Labels, labels
+from gate.items import ARM, ITEM, POSITION, SUITE, TASK, Labels, Run, labels
 from gate.items.metric import Metric
 from gate.readers.part import SUCCESS, Part, Request
 
@@ -55,17 +56,27 @@ def read(file: ResultFile, request: Request) -> Part:
     if _is_run(file.document):
         shape = "per_task" if file.document.get("per_task") else "per_episode"
         episodes.add(shape, _entries(file, shape, episodes.values), None)
+        episodes.runs[""] = _run(file.document)
     else:
         for arm, run in file.whole().items():
             if _is_run(run):
                 shape = "per_task" if run.get("per_task") else "per_episode"
                 episodes.add(shape, run.get(shape, ()), arm)
+                episodes.runs[arm] = _run(run)
     if not episodes.values[SUCCESS]:
         raise file.error(
             "it has no episodes under per_task or per_episode, and totals give no interval."
             " Use the eval_info.json of a lerobot-eval run that finished."
         )
     return episodes.part(request.named_metrics)
+
+
+def _run(document: dict[str, Any]) -> tuple[Run, ...]:
+    """No two evaluations take the same time to the microsecond, so that tells a copy. A rounded time does not."""
+    totals = document.get("overall") or document.get("aggregated")
+    seconds = totals.get("eval_s") if isinstance(totals, dict) else None
+    exact = isinstance(seconds, float) and math.isfinite(seconds) and round(seconds, 5) != seconds
+    return (Run(id=labels.digest(seconds) if exact else None),)
 
 
 def _entries(file: ResultFile, shape: str, metrics: Iterable[str]) -> Iterable[Any]:
@@ -90,6 +101,7 @@ class _Episodes:
         self.blocks: list[tuple[str | None, str | None, Any, Any]] = []
         self.sizes: list[int] = []
         self.seeds: list[Any] = []
+        self.runs: dict[str, tuple[Run, ...]] = {}
 
     def add(self, shape: str, entries: Iterable[Any], arm: str | None) -> None:
         if shape == "per_task":
@@ -153,4 +165,4 @@ class _Episodes:
             for name in METRICS
             if name != SUCCESS
         }
-        return Part(metrics=metrics, meanings=rewards, labels=found)
+        return Part(metrics=metrics, meanings=rewards, labels=found, runs=self.runs)

@@ -11,7 +11,7 @@ from gate import limits
 from gate.errors import GateError
 from gate.formats import delimited, scores
 from gate.formats.file import ResultFile
-from gate.items import TASK, Labels, labels
+from gate.items import TASK, Labels, Run, labels
 from gate.readers import harness, known
 from gate.readers.part import SUCCESS, Part, Request, Scores
 
@@ -22,7 +22,15 @@ _MEANINGS = known.by_format(harness.HIGHER, REWARD)
 
 
 def read(file: ResultFile, request: Request) -> Part:
-    return _evaluations(file) if file.is_zip else _monitor(file)
+    if file.is_zip:
+        return _evaluations(file)
+    if request.adapter in (None, "auto"):
+        raise file.error(
+            "training and evaluation write the same monitor file, and the episodes of training are no evidence of its"
+            " last policy. If these are of one finished policy, say so with --adapter sb3 (`adapter: sb3`)."
+            " Otherwise use the evaluations.npz of an EvalCallback."
+        )
+    return _monitor(file)
 
 
 def _monitor(file: ResultFile) -> Part:
@@ -45,8 +53,9 @@ def _monitor(file: ResultFile) -> Part:
         raise GateError(rewards)
     environment = re.search(rb'"env_id"+: "+([^"]+)"', file.head[:1000])
     task = environment[1].decode() if environment and environment[1] != b"None" else None
-    note = "A monitor's episodes are taken as those of one policy. A log of training is no evidence of its last policy."
-    return Part(metrics=metrics, meanings=_MEANINGS, labels={TASK: labels.constant(task, len(rewards))}, notes=(note,))
+    started = re.search(rb'"t_start"+: ([\d.]+)', file.head[:1000])
+    run = Run(id=labels.digest(started[1].decode(), rewards[:100].tolist()) if started else None)
+    return Part(metrics=metrics, meanings=_MEANINGS, labels={TASK: labels.constant(task, len(rewards))}, run=run)
 
 
 def _evaluations(file: ResultFile) -> Part:

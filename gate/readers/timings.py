@@ -7,7 +7,7 @@ import numpy as np
 
 from gate.formats import scores
 from gate.formats.file import ResultFile
-from gate.items import ARM, PROCESS, Labels, labels
+from gate.items import ARM, PROCESS, Labels, Run, labels
 from gate.readers import known
 from gate.readers.part import Part
 
@@ -37,5 +37,8 @@ def part(file: ResultFile, series: Sequence[tuple[str, Sequence[object]]], role:
     return Part(
         metrics={TIME: seconds},
         labels={PROCESS: process} | ({role: column} if role else {}),
+        # No two runs take the same times, so these tell a copy.
+        run=Run(id=labels.digest(marks)),
+        runs={name: (Run(id=mark),) for name, mark in zip(names, marks, strict=True) if role == ARM},
         meanings=known.by_format(known.TIME, TIME, unit="s"),
     )

@@ -39,6 +39,15 @@ def benchmark(started):
     return {"machine_info": {}, "datetime": started, "benchmarks": [{"name": "t", "stats": {"data": [1, 1.01] * 9}}]}
 
 
+def hyperfine(luck):
+    return {"results": [{"command": "c", "mean": 1, "times": [1, 1.01 + int(luck) / 1e4] * 9}]}
+
+
+def lerobot(luck):
+    task = {"task_group": "g", "task_id": 0, "metrics": {"successes": [True] * 100}}
+    return {"per_task": [task], "overall": {"pc_success": 100, "eval_s": 81.2345678 + int(luck)}}
+
+
 @pytest.fixture
 def ingested(save):
     def table(name, document):
@@ -49,7 +58,7 @@ def ingested(save):
     return table
 
 
-@pytest.mark.parametrize("run", [inspect, promptfoo, junit, benchmark])
+@pytest.mark.parametrize("run", [inspect, promptfoo, junit, benchmark, hyperfine, lerobot])
 def test_a_copy_is_told_by_its_run_id_and_not_by_its_scores(compare, ingested, run):
     assert not compare(run("1"), run("2"))["blocks"]
     for baseline in (run("1"), ingested("old", run("1"))):
@@ -58,7 +67,17 @@ def test_a_copy_is_told_by_its_run_id_and_not_by_its_scores(compare, ingested, r
         assert "a copy of those of main" in json.dumps(copied["proofs"])
 
 
-def test_the_arms_of_one_evaluation_are_no_copies(compare):
+def test_a_copied_monitor_is_told_by_its_start(compare, save):
+    def monitor(name, started):
+        return save(name, f'#{{"t_start": {started}, "env_id": "E"}}\nr,l,t\n' + "5,9,1\n6,9,2\n" * 100)
+
+    assert not compare(monitor("a.csv", 1.5), monitor("b.csv", 2.5), "--adapter", "sb3")["blocks"]
+    assert "a copy" in compare("a.csv", monitor("b.csv", 1.5), "--adapter", "sb3")["reason"]
+
+
+def test_the_arms_of_one_evaluation_are_no_copies(compare, save):
+    both = {"results": [hyperfine(luck)["results"][0] | {"command": luck} for luck in "12"]}
+    assert not gate.compare(save("both.json", both), baseline="1").blocks
     assert compare(promptfoo("1"), promptfoo("1", provider="another"))["verdict"] == "pass"
 
 
