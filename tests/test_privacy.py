@@ -2,12 +2,16 @@
 
 import json
 from functools import partial
+from itertools import product
 
 import pytest
 
 import gate
+from gate import recorder
 from gate.errors import GateError
 from gate.reports import html, modelcard, renderers, wandb
+from gate.session import Context
+from gate.spec.ask import to_record
 
 CANARY = "canary"
 N = 30
@@ -59,6 +63,84 @@ def junit(score, numbers):
     return f"<testsuite>{''.join(cases)}</testsuite>"
 
 
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def deepeval(score, numbers):
+    def case(n):
+        metric = {"name": "m", "threshold": 0.5, "success": bool(score(n)), "score": score(n), "reason": CANARY}
+        texts = {"input": asked(n), "actualOutput": CANARY, "expectedOutput": CANARY}
+        return {"name": f"test_case_{n}", **texts, "success": bool(score(n)), "metricsData": [metric]}
+
+    return json.dumps({"testCases": list(map(case, numbers)), "conversationalTestCases": []})
+
+
+def terminal_bench(score, numbers):
+    rows = [
+        {"trial_name": f"t{n}.1", "task_id": f"t{n}", "instruction": asked(n), "is_resolved": bool(score(n))}
+        for n in numbers
+    ]
+    return json.dumps({"results": rows, "resolved_ids": [], "unresolved_ids": []})
+
+
+def tau2(score, numbers):
+    def simulation(n):
+        said = [{"role": "user", "content": asked(n)}, {"role": "assistant", "content": CANARY}]
+        return {"task_id": n, "termination_reason": "user_stop", "reward_info": {"reward": score(n)}, "messages": said}
+
+    info = {"num_trials": 1, "user_info": {"llm": "u"}, "agent_info": {"llm": "a"}}
+    info["environment_info"] = {"domain_name": "d", "policy": CANARY}
+    tasks = [{"id": n, "description": asked(n)} for n in numbers]
+    return json.dumps({"info": info, "tasks": tasks, "simulations": list(map(simulation, numbers))})
+
+
+def pydantic_evals(score, numbers, name="Case {}".format):
+    def case(n):
+        result = {"name": "x", "value": bool(score(n)), "reason": CANARY, "source": {"arguments": [CANARY]}}
+        texts = {"inputs": asked(n), "output": CANARY, "expected_output": CANARY}
+        return {"name": name(n), **texts, "task_duration": 1, "assertions": {"x": result}, "scores": {}}
+
+    return json.dumps({"name": "r", "cases": list(map(case, numbers)), "failures": []})
+
+
+def braintrust(score, numbers):
+    rows = [{"input": asked(n), "output": CANARY, "scores": {"exact": score(n)}, "error": None} for n in numbers]
+    return json.dumps({"summary": {"project_name": "p"}, "results": rows})
+
+
+def openai_evals(score, numbers):
+    def events(n):
+        sample = {"sample_id": f"e.dev.{n}"}
+        yield sample | {"type": "sampling", "data": {"prompt": asked(n), "sampled": [CANARY]}}
+        yield sample | {"type": "match", "data": {"correct": bool(score(n)), "expected": CANARY}}
+
+    spec = {"eval_name": "e.dev.v0", "base_eval": "e", "completion_fns": ["m"], "run_config": {}}
+    spec["run_id"] = str([score(n) for n in numbers])
+    return lines([{"spec": spec}, *(event for n in numbers for event in events(n)), {"final_report": {}}])
+
+
+def evalplus(score, numbers):
+    def answer(n):
+        status = "pass" if score(n) else "fail"
+        return {"solution": CANARY, "base_status": status, "plus_status": status, "base_fail_tests": [CANARY]}
+
+    return json.dumps({"date": "", "hash": "h", "eval": {f"HumanEval/{n}": [answer(n)] for n in numbers}})
+
+
+def sheet(given, metric, *texts, ids=(), more=None):
+    """Inputs and answers of one word, which nothing but their column shows to be text."""
+
+    def write(score, numbers):
+        return lines(
+            {given: f"{CANARY}{n}", **dict.fromkeys(texts, CANARY), **dict.fromkeys(ids, f"e{n}"), metric: score(n)}
+            | (more or {})
+            for n in numbers
+        )
+
+    return write
+
+
 FORMS = {
     "an input is the id": (table("question"), {}),
     "an input under the name of an id": (table("question_id"), {}),
@@ -74,6 +156,24 @@ FORMS = {
     "inspect, with inputs as ids": (partial(inspect, name=asked), {}),
     "lm-eval": (lm_eval, {}),
     "junit": (junit, {}),
+    "deepeval": (deepeval, {}),
+    "terminal-bench": (terminal_bench, {}),
+    "tau2": (tau2, {}),
+    "pydantic-evals": (pydantic_evals, {}),
+    "pydantic-evals, with inputs as names": (partial(pydantic_evals, name=asked), {}),
+    "braintrust": (braintrust, {"lower_is_better": False}),
+    "openai-evals": (openai_evals, {}),
+    "evalplus": (evalplus, {}),
+    "ragas": (sheet("user_input", "faithfulness", "retrieved_contexts", "response", "reference"), {}),
+    "langsmith": (
+        sheet("inputs.q", "feedback.correctness", "outputs.a", ids=["example_id"], more={"execution_time": 1}),
+        {},
+    ),
+    "mlflow": (sheet("request", "correctness/value", "response", "correctness/rationale", ids=["trace_id"]), {}),
+    "lighteval": (
+        sheet("doc.query", "metric.em", "model_response.text", ids=["doc.id"], more={"doc.task_name": "t"}),
+        {},
+    ),
 }
 CHANGES = {
     "worse": (lambda n: int(n > 9), range(N)),
@@ -122,6 +222,25 @@ def test_no_refusal_or_note_names_an_input(arms, options):
     assert leaks(*outputs(gate.compare(files, baseline="old", show_text=True, **options)))
 
 
+def test_harbor_s_errors_are_text(workspace):
+    for arm, n in product(("old", "new"), range(N)):
+        trial = {"task_name": f"t{n}", "trial_name": f"t{n}__x", "task_checksum": "c", "agent_info": {"name": arm}}
+        crash = {"verifier_result": None, "exception_info": {"exception_message": CANARY}}
+        ended = crash if (arm, n) == ("new", 0) else {"verifier_result": {"rewards": {"reward": 1}}}
+        (workspace / arm / f"t{n}").mkdir(parents=True)
+        (workspace / arm / f"t{n}" / "result.json").write_text(json.dumps(trial | ended))
+    assert not leaks(*outputs(gate.compare("*/*/result.json", baseline="old")))
+    assert leaks(*outputs(gate.compare("*/*/result.json", baseline="old", show_text=True)))
+
+
+def test_a_monitor_s_further_columns_are_never_shown(arms):
+    def monitor(score, numbers):
+        return '#{"t_start": 1}\nr,l,t,goal\n' + "".join(f"{score(n)},9,{n},{CANARY}\n" for n in numbers)
+
+    verdict = gate.compare(arms(monitor, *CHANGES["worse"]), baseline="old", adapter="sb3")
+    assert verdict.verdict == "fail" and not leaks(*outputs(verdict))
+
+
 def test_a_model_card_lists_no_item_even_with_text(arms):
     verdict = gate.compare(arms(promptfoo, *CHANGES["worse"]), baseline="old", show_text=True)
     assert leaks(str(verdict)) and not leaks(modelcard.render(verdict))
@@ -150,11 +269,12 @@ def test_a_hidden_item_is_given_by_its_place(arms):
         (table("question")(lambda n: asked(n) if n == 3 else 1, range(N)), {}),
         (table("question")(lambda _: 1, range(N)), {"metric": "output"}),
         (table("user_says", "other")(lambda _: 1, range(N)), {}),
+        ("id,gold,notes,success\n" + "".join(f"{n},{CANARY}{n % 2},{CANARY},1\n" for n in range(N)), {}),
         (table("question", "item")(lambda _: 1, [1, 2]) + f"{asked(1).upper()},,,,1,q7\n", {"map": "task=question"}),
         (promptfoo(lambda _: 1, range(N)).replace('"success": true', '"success": "odd"', 1), {}),
         (promptfoo(lambda _: 1, range(N))[:-200], {}),
     ],
-    ids=["a shifted cell", "text as the metric", "an open point", "a task's spelling", "a bad score", "cut short"],
+    ids=["shifted cell", "text as metric", "open point", "short answers", "task's spelling", "bad score", "cut short"],
 )
 def test_no_error_quotes_text(workspace, content, options):
     (workspace / "a.txt").write_text(content)
@@ -203,14 +323,13 @@ def test_the_action_s_log_summary_and_annotations(arms, step, workspace, private
     assert not leaks(*done.commands)
 
 
-@pytest.mark.parametrize("form", ["an input is the id", "an input is the task", "a passage is the cluster", "junit"])
-def test_the_history_holds_none(project, suregate, form):
+@pytest.mark.parametrize("form", FORMS)
+def test_the_history_holds_none(project, form):
     write, options = FORMS[form]
     project.commit({"a.txt": write(lambda n: n % 2, range(N))})
-    flags = [word for key in options.keys() & {"map", "cluster"} for word in (f"--{key}", options[key])]
-    done = suregate("record", "a.txt", "--history", "../history", *flags, cwd=project.root)
+    added = recorder.record(to_record(["a.txt"], options | {"history": "../history"}), Context(root=project.root))
     stored = [path.read_text() for path in (project.root.parent / "history").rglob("*.json")]
-    assert done.returncode == 0 and stored and not leaks(done.output, *stored)
+    assert stored and not leaks(added.summary, *stored)
 
 
 def test_an_ingested_table_remembers_what_is_text(arms, suregate, workspace):

@@ -7,8 +7,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from msgspec.structs import replace
+
 from gate.errors import GateError, unknown
 from gate.formats.file import ResultFile
+from gate.items import ITEM
+from gate.items.veil import is_sentence
 from gate.readers import signs
 from gate.readers.part import Part, Request
 from gate.sources.located import Source
@@ -59,7 +63,10 @@ def read_file(source: Source, request: Request, others: Sequence[Source]) -> tup
         _refuse_hollow(file)
         name, reader = reader_of(file, request)
     with explaining(source.shown, name):
-        return name, reader.read(file, request)
+        part = reader.read(file, request)
+    if name in BY_SIGN and ITEM in part.labels and any(map(is_sentence, part.labels[ITEM].names)):
+        part = replace(part, ids_are_text=True)  # Users name cases by their inputs.
+    return name, part
 
 
 def reader_of(file: ResultFile, request: Request) -> tuple[str, Reader]:

@@ -429,7 +429,9 @@ class TestEvalPlus:
 class TestStableBaselines:
     def test_a_monitor(self, save, load):
         content = '#{"t_start": 1.5, "env_id": "Reach-v1"}\nr,l,t,is_success\n-3.5,9,0.1,True\n2,7,0.2,False\n'
-        found = load(save("monitor.csv", content), every_metric=True)
+        with pytest.raises(GateError, match=r"episodes of training are no evidence.*--adapter sb3"):
+            load(save("monitor.csv", content))
+        found = load("monitor.csv", every_metric=True, adapter="sb3")
         assert found.rows("task", "success") == [("Reach-v1", 1, -3.5), ("Reach-v1", 0, 2)]
         assert list(found.items.metrics) == ["reward", "success", "episode_length"]
 
@@ -511,8 +513,7 @@ class TestLangSmith:
     def test_a_row_of_totals_is_never_an_item(self, save, load):
         rows = langsmith(correctness=[1])
         total = dict.fromkeys(rows[0], "") | {"inputs.question": "Total", "feedback.correctness": 1}
-        with pytest.raises(GateError, match="remove the row if it is a total"):
-            load(save("run.csv", [*rows, total]))
+        assert load(save("run.csv", [*rows, total])).arms == {"run": (4, 4)}
 
     def test_time_is_never_the_default(self, save, load):
         with pytest.raises(GateError, match="no scorer's column"):

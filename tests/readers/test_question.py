@@ -49,12 +49,12 @@ r.csv cannot be judged until you say what it means.
 
   column    read as    values
   model     arm        old, new
-  puzzle    ?          p0, p1, p2, ...
+  puzzle    ?          (text)
   clue      ?          (text)
-  faithful  ?          0.0, 0.1, 0.2, ...
-  relevant  ?          0.5
+  faithful  ?          (from 0 to 0.9)
+  relevant  ?          (always 0.5)
   latency   companion  0, 1, 2, ...
-  pad       ignored    x
+  pad       ignored    (text)
 
 1. Which column is the metric?
   --metric faithful  its name does not say which way is better

@@ -10,7 +10,9 @@ import pytest
 from gate.errors import GateError
 from gate.formats import duck
 from gate.formats.file import WHOLE
+from gate.formats.grid import SAMPLE, Grid, gather
 from gate.readers.assemble import Request, read_frames
+from gate.readers.table import interpret
 from gate.spec.ask import mapping
 from gate.spec.options import COMPARE
 
@@ -267,3 +269,18 @@ def test_a_table_pasted_with_its_code_fence(save, load):
 
 def test_an_ungraded_prompt_that_starts_with_a_fence_is_an_item(save, load):
     assert load(save("t.csv", "id,success\na,1\n```py f()\nb,1\n")).column("success") == [1, None, 1]
+
+
+def test_a_first_column_that_nothing_needs_is_held_only_if_it_is_light():
+    def fetched(width):
+        cells, asked = [[f"{n:0{width}}", "1"] for n in range(2000)], set()
+
+        def fetch(texts, numbers):
+            asked.update(texts)
+            return gather(cells, [*texts, *numbers], "t")
+
+        grid = Grid(shown="t", header=["output", "success"], sample=cells[:SAMPLE], fetch=fetch, place=str)
+        assert interpret(grid, Request(), alone=True).size == 2000
+        return asked
+
+    assert (fetched(10), fetched(10_000)) == ({0}, set())

@@ -218,22 +218,35 @@ class Columns:
         return self.may_be_input(index) or any(map(is_sentence, self._cells[index]))
 
     def preview(self, read: Mapping[int, Labels]) -> list[Preview]:
-        """`read` has whole columns, where the first rows would show just one arm. No input or phrase is shown."""
+        """`read` has whole columns, where the first rows would show just one arm."""
         found = []
         for index, name in enumerate(self.grid.header):
             cells = [cell for cell in self._cells[index] if cell]
             if index in read and len(cells) < 4:
                 cells = [read[index].names[code] for code in labels.used(read[index])[:4]]
-            values = ", ".join(cell if len(cell) <= 16 else f"{cell[:15]}…" for cell in cells[:3]) + ", ..." * (
-                len(cells) > 3
-            )
-            phrases = any(map(is_phrase, cells))
-            if self.holds_text(index) and (phrases or self.names[index] in _ROLES):
-                values = "(text)"
             read_as = self.of[index] or "?"
             if known.is_companion(self.title(index)):
                 read_as = "companion"
             elif self.of[index] is None and (index in self.named.values() or self.is_known(index)):
                 read_as = "metric"
-            found.append(Preview(name[:40], read_as, values if cells else "(empty)"))
+            found.append(Preview(name[:40], read_as, self._shown(index, cells) if cells else "(empty)"))
         return found
+
+    def _shown(self, index: int, cells: list[str]) -> str:
+        """A column of unknown meaning may hold the answers of a secret test set, so no cell is tied to its row."""
+        if self.of[index] not in (ARM, TASK, SUITE) and not self.is_known(index) and not self.is_key(index):
+            if self.may_be_input(index) or (self.of[index] == NOTE and not self.is_numeric(index)):
+                return "(text)"
+            if self.of[index] in (None, IGNORED, CLUSTER):
+                return _spread([value for value in self.values(index) if value is not None])
+        if self.holds_text(index) and (self.names[index] in _ROLES or any(map(is_phrase, cells))):
+            return "(text)"
+        shortened = [cell if len(cell) <= 16 else f"{cell[:15]}…" for cell in cells[:3]]
+        return ", ".join([*shortened, "..."] if cells[3:] else shortened)
+
+
+def _spread(numbers: list[float]) -> str:
+    if not numbers:
+        return "(unscored)"
+    least, most = min(numbers), max(numbers)
+    return f"(always {least:g})" if least == most else f"(from {least:g} to {most:g})"

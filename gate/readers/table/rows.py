@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gate import limits
 from gate.errors import GateError, listing, unknown
 from gate.formats import scores
 from gate.formats.grid import Column
@@ -21,6 +22,9 @@ from gate.readers.table.identity import Identity
 from gate.wording import count
 
 Indexes = NDArray[np.intp]
+CELL_BYTES = 60
+"""What a text costs beside its characters."""
+SPARE_BYTES = 16 * limits.MB
 
 
 class Rows:
@@ -44,14 +48,13 @@ class Rows:
         texts = identity.wanted | {index for index in others if index is not None}
         if identity.items and SEED in found.roles:
             texts.add(found.roles[SEED])
-        # The first column may label a total. One that is ignored beside a stated item may be too large to hold.
-        if ARM not in self.named and 0 not in (*judged, *shown) and not (0 in found.ignored and found.given.get(ITEM)):
-            texts.add(0)
         self.cells = self.grid.fetch(sorted(texts), sorted({*judged, *shown} - texts))
         self.texts = {i: labels.rename(c, _tidy) for i in texts if isinstance(c := self.cells[i], Labels)}
         some = self.cells[judged[0]]
         self.size = len(some.codes if isinstance(some, Labels) else some)
         self.kept: Indexes | None = None
+        if ARM not in self.named and 0 not in self.cells and self._is_light(0):
+            self.cells[0] = self._fetch([0])[0]  # It may label a total.
         if (dropped := self._headers() | self._totals()).any():
             self._keep(np.flatnonzero(~dropped))
         if not self.size:
@@ -104,6 +107,11 @@ class Rows:
                     column = labels.rename(column, _tidy)
                     self.texts[index] = column if self.kept is None else labels.take(column, self.kept)
         return self.texts
+
+    def _is_light(self, index: int) -> bool:
+        """Whether a column is small enough to hold though nothing needs it, going by its first cells."""
+        sample = self.grid.sample
+        return self.size * (CELL_BYTES + sum(len(row[index]) for row in sample) / len(sample)) <= SPARE_BYTES
 
     def _unstack(self, index: int, keys: Sequence[int]) -> None:
         kinds, request = self._label(METRIC, self.found.roles[METRIC]), self.found.request
