@@ -37,6 +37,11 @@ ARTIFACTS = {
     "upload-artifact@v7": 'rm -rf "$STORE" && mkdir "$STORE" && cp "$GIVEN" "$STORE"',
     "download-artifact@v8": 'mkdir -p "$GIVEN" && cp "$STORE"/* "$GIVEN"',
 }
+CACHE = {
+    "save": 'mkdir -p "$STORE" && cp "$GIVEN" "$STORE/$KEY"',
+    "restore": """for found in "$STORE/$PREFIX"*; do [ -f "$found" ] || continue
+        mkdir -p out && cp "$found" "$GIVEN" && echo "key=$found" >>"$GITHUB_OUTPUT"; done""",
+}
 
 
 def app(right, judge="judge-1"):
@@ -54,8 +59,20 @@ def actions(root, tmp_path):
     for name, text in manifests.items():
         (tmp_path / name).mkdir(parents=True)
         (tmp_path / name / "action.yml").write_text(text)
+    for name, script in CACHE.items():
+        inputs = {"GIVEN": "path", "KEY": "key", "PREFIX": "restore-keys"}
+        variables = {key: f"${{{{ inputs.{one} }}}}" for key, one in inputs.items()}
+        step = {"id": "it", "shell": "bash", "run": script, "env": variables | {"STORE": str(tmp_path / "kept")}}
+        manifest = {
+            "name": name,
+            "inputs": {one: {} for one in inputs.values()},
+            "outputs": {"cache-matched-key": {"value": "${{ steps.it.outputs.key }}"}},
+            "runs": {"using": "composite", "steps": [step]},
+        }
+        (tmp_path / "actions/cache@v5" / name).mkdir(parents=True)
+        (tmp_path / "actions/cache@v5" / name / "action.yml").write_text(json.dumps(manifest))
     (tmp_path / "OWNER/suregate@v0/install").write_text(f'echo python={shlex.quote(sys.executable)} >>"$GITHUB_OUTPUT"')
-    return [f"--local-repository={name}={tmp_path / name}" for name in manifests]
+    return [f"--local-repository={name}={tmp_path / name}" for name in (*manifests, "actions/cache@v5")]
 
 
 @pytest.fixture
@@ -91,12 +108,16 @@ def happen(project, act, actions, database, tmp_path):
 
 
 def test_a_month_of_pull_requests(project, suregate, happen, database):
-    def propose(files, **how):
+    def propose(files, action="opened", **how):
         project.git("checkout", "-B", "topic", "main")
         project.commit(files)
-        change = project.pull_request()
-        pull = {"number": 7, "base": {"sha": change.base, "ref": "main"}, "head": {"sha": change.head}}
-        done = happen("pull_request", {"pull_request": pull}, **how)
+        project.pull_request()
+        return then(action, **how)
+
+    def then(action, **how):
+        base, head = project.git("rev-parse", "main", "topic").split()
+        pull = {"number": 7, "base": {"sha": base, "ref": "main"}, "head": {"sha": head}}
+        done = happen("pull_request", {"action": action, "pull_request": pull}, **how)
         assert not done.wrote and "secret" not in done.comment + done.log
         return done
 
@@ -124,12 +145,13 @@ def test_a_month_of_pull_requests(project, suregate, happen, database):
     docs = propose({"README.md": "How to use it."})
     assert (docs.green, docs.verdicts, docs.evaluated) == (True, {"pass"}, False)
 
-    improvement = propose(app(135))
-    assert (improvement.green, improvement.verdicts) == (True, {"pass"})
+    improvement = propose(app(135), "edited")
+    assert (improvement.green, improvement.verdicts, improvement.evaluated) == (True, {"pass"}, True)
 
     judge = propose(app(90, "judge-2"))
     assert (judge.green, judge.verdicts) == (False, {"not-comparable"}) and "judge-2" in judge.comment
-    assert propose(app(90, "judge-2"), labels=["gate-change"]).green
+    accepted = then("labeled", labels=["gate-change"])
+    assert accepted.green and not accepted.evaluated
     strict = merge()
 
     fork = propose(app(92, "judge-2"), fork=True)
