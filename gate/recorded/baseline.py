@@ -24,7 +24,7 @@ class Baseline(Struct, frozen=True, kw_only=True):
     alike: Sequence[Past]
     """Every run that was read and was measured as these were, the latest first. A copy is listed once."""
     passed_over: int
-    """Later runs with too many unscored items."""
+    """Later runs that went wrong."""
 
     @property
     def latest(self) -> Past:

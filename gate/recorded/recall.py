@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,10 +10,12 @@ from msgspec.structs import replace
 from gate import wording
 from gate.errors import GateError, NotComparable, listing
 from gate.items import ARM, Items
+from gate.items.lookup import Table
 from gate.readers.assemble import read
-from gate.recorded import baseline, noise
+from gate.recorded import baseline, mishaps, noise
 from gate.recorded.baseline import Baseline
 from gate.recorded.lineage import Past, matched, other_meaning
+from gate.recorded.recording import roster_of
 from gate.recorded.suite import PROOF, Suite
 from gate.results import Results, paths_of
 from gate.spec.comparison import Comparison
@@ -73,7 +76,9 @@ class Recalled:
             if found.latest.name != arm:
                 origin += f", in which the arm is {found.latest.name}"
             if found.passed_over:
-                origin += f" ({wording.count(found.passed_over, 'later run')} had too many unscored items)"
+                origin += (
+                    f" ({wording.count(found.passed_over, 'later run')} went wrong, as with too many unscored items)"
+                )
             arms.setdefault(origin, []).append(arm)
         if len(arms) == 1:
             return (f"Baseline: {next(iter(arms))}.",)
@@ -126,6 +131,11 @@ class Recalled:
                 "Evaluate every arm, or give each job its own --suite",
                 warns=False,
             )
+        if unpaired := [arm for arm in self._arms if arm not in pairs]:
+            # One run that failed to evaluate an arm does not make it new.
+            lately = lineage.store.recordings(lineage.commits[1 : 1 + mishaps.NEIGHBOURS]).values()
+            known = {arm for runs in lately for run in runs for arm in run.arms}
+            pairs |= {arm: arm for arm in unpaired if arm in known}
         series = lineage.series(pairs, suite.consulted)
         found = {}
         for arm in self._wanted_arms():
@@ -140,7 +150,10 @@ class Recalled:
         return [arm for arm in self._arms if _compares(self._gate) or baseline_of(arm) in named]
 
     def _fit(self, arm: str, runs: Sequence[Past]) -> Baseline | None:
-        chosen = baseline.choose(runs, self._metrics, self._covered, self._max_unscored, quantiles=self._quantiles)
+        items = self._results.items
+        own = cache(lambda: roster_of(items, np.arange(len(items.labels[ARM].codes))[Table(items).rows[arm]])[0])
+        whole = runs if self.suite.accepted else mishaps.without(runs, self._metrics, own, self._max_unscored)
+        chosen = baseline.choose(whole, self._metrics, self._covered, self._max_unscored, quantiles=self._quantiles)
         if not chosen:
             self._unless_accepted(
                 f"every recorded run of {arm} has more than {self._max_unscored:.0%} of its items unscored, so there "
@@ -153,7 +166,7 @@ class Recalled:
                 "Record the default branch with the options that it is compared with",
             )
             return None
-        return chosen
+        return chosen and replace(chosen, passed_over=runs.index(chosen.latest))
 
     def _nothing_recorded(self) -> None:
         suite, store = self.suite, self.suite.lineage.store

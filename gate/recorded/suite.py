@@ -1,8 +1,8 @@
 """One gate's history, as the change under test meets it."""
 
 import posixpath
-import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from gate.errors import GateError, NotComparable, listing
 from gate.git import base
 from gate.git.repository import CannotTell
 from gate.git.workspace import Workspace
-from gate.recorded import store
+from gate.recorded import naming, store
 from gate.recorded.covered import WORKFLOWS, Covered
 from gate.recorded.lineage import RECENT, Lineage
 from gate.recorded.store import Store
@@ -20,7 +20,7 @@ from gate.sources.folder import POINTER
 from gate.sources.globs import under
 from gate.sources.located import split
 from gate.spec.gate import DEFAULT_GATE_FILE, GateFile
-from gate.spec.history import DEFAULT_SUITE, HistoryOptions
+from gate.spec.history import HistoryOptions
 from gate.spec.policy import Policy
 
 PROOF = "history"
@@ -30,11 +30,14 @@ _RECORDS = ("*/runs/??/*-*.json", "*/items/????????????????.json")
 class Suite:
     def __init__(self, session: Session, options: HistoryOptions, file: GateFile, policy: Policy) -> None:
         self.workspace, self.options, self.policy = session.workspace, options, policy
-        self.name = options.suite or DEFAULT_SUITE
         self._file, self._config = file, session.ask.options.config or DEFAULT_GATE_FILE
         self._may_have_source = session.filed
         if file.evidence:
             raise GateError(f"a history holds result files, not {file.evidence} evidence. Leave it out.")
+
+    @cached_property
+    def name(self) -> str:
+        return naming.suite_name(self.workspace, self.options)
 
     @cached_property
     def start(self) -> str:
@@ -136,17 +139,11 @@ class Suite:
         return self.lineage.since(str(self.anchor))
 
     def is_new(self) -> bool:
-        """Whether the change is the first to name this history, or this suite, in a workflow or its gate file."""
+        """Whether the change adds the suite, and so can have no baseline."""
         if not self.workspace.change or self.lineage.store.runs:
             return False
-        repository, options = self.workspace.repository, self.options
-
-        def names(commit: str, word: str) -> bool:
-            texts = repository.blobs(repository.files(commit, *WORKFLOWS, *self._rules).values()).values()
-            return any(re.search(rb"(?<![\w-])%s(?![\w-])" % re.escape(word.encode()), text) for text in texts)
-
-        words = filter(None, (options.folder, options.branch, options.suite))
-        return any(names(repository.head, word) and not names(self.start, word) for word in words)
+        rules, others = [*WORKFLOWS, *self._rules], self.lineage.store.suites()
+        return naming.is_added(self.workspace, self.options, start=self.start, rules=rules, others=others)
 
     def _is_a_change(self) -> bool:
         """The default branch evaluates every time, and a checkout without the change does not show its diff."""
@@ -159,7 +156,7 @@ class Suite:
     def _anchor_moved(self) -> bool:
         """Only a later anchor hides anything."""
         stated = {run.anchor for run in self.lineage.latest}
-        if not self.anchor or not stated or self.options.anchor in stated:
+        if not self.anchor or not stated or self.options.anchor in stated or self._is_the_bases_anchor():
             return False
         later = set()
         for ref in filter(None, stated):
@@ -168,6 +165,17 @@ class Suite:
             except CannotTell:
                 continue
         return self.anchor not in later
+
+    def _is_the_bases_anchor(self) -> bool:
+        """The base's gate file may state it before the base has a run."""
+        name = self.workspace.spelled(self.workspace.root / self._config)
+        with suppress(GateError):
+            if name and (text := self.workspace.repository.read(self.start, name)):
+                from gate.spec.gate_file import parse
+
+                history = parse(text, name).history
+                return bool(history and history.anchor == self.options.anchor)
+        return False
 
     @cached_property
     def _rules(self) -> list[str]:
@@ -198,4 +206,4 @@ def store_of(workspace: Workspace, options: HistoryOptions) -> Store:
         shelf = store.of_branch(workspace.repository, options.branch)
     else:
         shelf = store.of_folder(workspace, str(options.folder))
-    return Store(shelf, options.suite or DEFAULT_SUITE)
+    return Store(shelf, naming.suite_name(workspace, options))

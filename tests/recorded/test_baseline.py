@@ -77,7 +77,7 @@ def test_a_run_past_the_budget_is_kept_but_is_no_baseline(team):
     team.record(table("1" * 100 + "-" * 21 + "0" * 79))
     verdict = team.judge(table("1" * 120 + "0" * 80))
     assert (verdict.verdict, value_of(verdict)) == ("fail", 0.8)
-    assert "1 later run had too many unscored items" in verdict.origins[0]
+    assert "1 later run went wrong, as with too many unscored items" in verdict.origins[0]
     assert len(list(team.history.glob("default/runs/*/*"))) == 2
 
 

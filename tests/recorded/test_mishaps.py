@@ -1,0 +1,122 @@
+"""What goes wrong on a default branch, or is renamed, must neither let a loss through nor hold up other changes."""
+
+import json
+
+import pytest
+
+from gate import engine, recorder
+from gate.session import Context
+from gate.spec.ask import to_compare, to_record, to_run
+from tests.recorded.conftest import WORKFLOW
+from tests.recorded.test_baseline import arms, table
+
+LABEL = "gate-change"
+
+
+def test_a_run_that_was_cut_short_is_no_baseline(team):
+    team.push(table("1" * 200))
+    team.push(table("1" * 100))
+    verdict = team.judge(table("1" * 185 + "0" * 15))
+    assert (verdict.verdict, verdict.checks[0].n) == ("fail", 200)
+    assert "1 later run" in verdict.origins[0]
+    assert not team.judge(table("1" * 200)).blocks
+
+
+def test_a_suite_that_was_made_smaller_is_the_baseline(team):
+    team.push(table("1" * 200))
+    team.push(table("1" * 100))
+    verdict = team.judge(table("1" * 100))
+    assert (verdict.verdict, "(the base)" in verdict.origins[0]) == ("pass", True)
+
+
+def test_a_run_that_lost_an_arm_does_not_make_it_new(team):
+    team.push(arms(small=100, large=180))
+    team.push(arms(small=100))
+    assert team.judge(arms(small=100, large=150)).verdict == "fail"
+    assert not team.judge(arms(small=100, large=180)).blocks
+
+
+def test_a_run_in_which_everything_failed_is_no_baseline(team):
+    team.push(160)
+    team.push(0)
+    assert team.judge(150).verdict == "fail"
+    assert not team.judge(160).blocks
+    team.project.git("checkout", "main")
+    team.record(160)
+    assert (team.judge(150).verdict, team.judge(160).verdict) == ("fail", "pass")
+
+
+def test_a_branch_that_starts_from_nothing_has_that_for_its_baseline(team):
+    team.push(0)
+    assert team.judge(50).verdict == "pass"
+
+
+def test_an_interrupted_run_holds_up_no_change(team):
+    def junit(*more):
+        cases = "".join(f'<testcase classname="t" name="test_{i}"/>' for i in range(100))
+        return f'<testsuites><testsuite name="pytest">{cases}{"".join(more)}</testsuite></testsuites>'
+
+    team.name = "results.xml"
+    team.push(junit())
+    team.push(junit('<testcase time="0.000"/>'))
+    assert not team.judge(junit()).blocks
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options"),
+    [
+        ("", "history: ../past", {"history": "../past"}),
+        ("", "history: ../history\nsuite: quality", {"suite": "quality"}),
+        ("quality", "history: ../history\nsuite: answers", {"suite": "answers"}),
+    ],
+    ids=["history", "default suite", "suite"],
+)
+def test_a_new_name_is_no_new_suite(team, refused, before, after, options):
+    team.push(160, {WORKFLOW: f"history: ../history\n{before and f'suite: {before}'}"}, suite=before or None)
+    refused(team.judge(100, {WORKFLOW: after}, **options), "history", "no run", LABEL)
+
+
+def test_a_further_entry_of_a_matrix_is_a_new_suite(team):
+    step = "history: ../history\nsuite: ${{ matrix.model }}\n"
+    team.push(160, {WORKFLOW: f"{step}model: [small]"}, suite="small")
+    assert not team.judge(100, {WORKFLOW: f"{step}model: [small, large]"}, suite="large").blocks
+
+
+def test_the_projects_of_one_repository_have_a_suite_each(team):
+    project, options = team.project, {"history": "../../../history", "covers": ["."]}
+
+    def within(name, successes, change=None):
+        project.write({f"apps/{name}/out/results.csv": project.results(successes, 200)})
+        return Context(root=project.root / "apps" / name, change=change)
+
+    team.edit({"apps/chat/app.py": "", "apps/search/app.py": ""})
+    for name, successes in (("chat", 180), ("search", 100)):
+        recorder.record(to_record(["out/results.csv"], options), within(name, successes))
+    change = team.propose(None, {"apps/chat/app.py": "2"})
+    asked = to_compare(["out/results.csv"], options)
+    assert engine.run(asked, within("chat", 160, change)).verdict == "fail"
+    assert recorder.unaffected(asked, within("search", 100, change))
+    added = team.propose(None, {"apps/mail/app.py": "", ".github/workflows/mail.yml": "working-directory: apps/mail"})
+    assert not engine.run(asked, within("mail", 100, added)).blocks
+    moved = team.propose(
+        None, {"apps/chat/app.py": None, "apps/talk/app.py": "", ".github/workflows/t.yml": "apps/talk"}
+    )
+    assert engine.run(asked, within("talk", 100, moved)).verdict == "not-comparable"
+
+
+def test_an_anchor_in_the_bases_gate_file_needs_no_second_label(team, refused):
+    def rules(**history):
+        history["folder"] = "../history"
+        return {
+            ".github/gate.yml": json.dumps({"results": "out/*", "history": history, "gates": {"G": {"compare": {}}}})
+        }
+
+    team.push(160)
+    base = team.push(160)
+    refused(team.project.run(team.propose(160, rules(anchor=base))), "history", "anchor")
+    team.project.git("checkout", "main")
+    team.edit(rules(anchor=base))
+    change = team.propose(160)
+    assert not team.project.run(change).blocks
+    moved = engine.run(to_run({"anchor": "main"}), Context(root=team.project.root, change=change))
+    refused(moved, "history", "anchor")
