@@ -75,6 +75,7 @@ def _do(step: Step, trigger: Event, out: Path | None) -> Verdict | Errand:
         push=trigger.push,
         default_branch=default_branch,
     )
+    history_branch.require_suite(step, ask, context)
     if inputs.switch("scope-only"):
         return _scope(step, ask, context)
     if branch := history_branch.due(step, ask, context):

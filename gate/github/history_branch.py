@@ -1,5 +1,9 @@
 """On the default branch, a step that is given a history branch records its results there."""
 
+import re
+from contextlib import suppress
+from pathlib import PurePosixPath
+
 from gate import recorder
 from gate.errors import GateError
 from gate.git.repository import CannotTell, Repository
@@ -9,6 +13,27 @@ from gate.spec.ask import Ask
 
 RECORDING_EVENTS = ("push", "schedule", "workflow_dispatch")
 """`issue_comment` and `workflow_run` run on the default branch too, but often on a pull request's code."""
+
+
+def require_suite(step: Step, ask: Ask, context: Context) -> None:
+    """The jobs of a matrix would pool their runs, and be each other's baseline. `comment-key` holds the matrix."""
+    if ask.history.suite or not step.inputs["comment-key"].startswith("{"):
+        return
+    history = None
+    # A broken gate file is for the judging to report.
+    with suppress(GateError):
+        history = recorder.history_of(ask, context)
+    if history and not history.suite and not _names_the_folder(step):
+        raise GateError(
+            "the jobs of this matrix would share one suite in the history, and be each other's baseline. Give each "
+            "its own with the input `suite`, as in `suite: ${{ matrix.model }}`, or one name if they are repeats."
+        )
+
+
+def _names_the_folder(step: Step) -> bool:
+    """Each working folder has a suite of its own."""
+    folder = PurePosixPath(step.inputs["working-directory"]).name
+    return bool(folder and re.search(rf'["/]{re.escape(folder)}/?"', step.inputs["comment-key"]))
 
 
 def due(step: Step, ask: Ask, context: Context) -> str | None:

@@ -162,3 +162,13 @@ def test_a_manual_run_of_the_default_branch_always_evaluates(team, project):
     project.git("branch", "main")
     project.commit({"README.md": ""})
     assert team(None, "workflow_dispatch", INPUTS | {"scope-only": "true"}).outputs["evaluate"] == "true"
+
+
+def test_the_jobs_of_a_matrix_must_name_their_suites(team, database):
+    matrix = INPUTS | {"comment-key": '{\n  "model": "small"\n}'}
+    done = team(180, inputs=matrix)
+    assert done.code == 4 and "matrix.model" in done.summary.replace("\\", "")
+    assert team(180, inputs=matrix | {"suite": "small"}).code == 0
+    within = {"comment-key": '{"app": "src"}', "working-directory": "src", "results": "../out/*.csv", "covers": "."}
+    assert team(180, inputs=INPUTS | within).code == 0
+    assert [name.partition("/")[0] for name in runs(database)] == ["small", "src"]
