@@ -120,7 +120,8 @@ def _edited(session: Session, both: "Versions", base: "Rules", run: RunFile) -> 
         from gate.proofs import loosening
 
         *others, last = deciding.gates
-        held = replace(last, judged=loosening.hold(last.judged, base, both.new, label))
+        error = new if isinstance(new, GateError) else None
+        held = replace(last, judged=loosening.hold(last.judged, base, both.new, label, error))
         deciding = replace(deciding, gates=(*others, held))
     then, now = (error_verdict(str(one)) if isinstance(one, GateError) else one.verdict(ask) for one in (old, new))
     edit = GateEdit(

@@ -37,8 +37,8 @@ class Subject:
         self.session, self.workspace, self.loaded, self.policy = session, session.workspace, loaded, policy
         self.source, self.files = loaded.source, loaded.evidence.inputs()
         self.results = paths_of(self.files)
-        self.baselines = {arm: self.files[arm] for arm in _baselines([loaded.gate]) if arm in self.files}
-        settled = {*self.baselines, *_baselines(file.gates.values()), *loaded.given}
+        self.baselines = {arm: self.files[arm] for arm in baselines_of([loaded.gate]) if arm in self.files}
+        settled = {*self.baselines, *baselines_of(file.gates.values()), *loaded.given}
         self.candidates = {part: paths for part, paths in self.files.items() if part not in settled}
         stated, self.alpha = file.gates[name], file.alpha
         self.rules = [stated.checks, file.alpha, *([stated.compare] if stated.compare else [])]
@@ -141,7 +141,7 @@ class Subject:
         return same_files and self.workspace.holds(results.commits[reference], self.files[arm])
 
 
-def _baselines(gates: Iterable[Gate]) -> list[str]:
+def baselines_of(gates: Iterable[Gate]) -> list[str]:
     """The arms that others are compared with, unless they are under test themselves."""
     gates = list(gates)
     checks = [check for gate in gates for check in gate.checks]

@@ -197,3 +197,28 @@ def test_an_edit_that_only_adds_needs_no_label(passing, edit):
         rules["gates"]["H"] = {"checks": [more]}
     passing.commit({GATE: f"# Our gate.\n{json.dumps(rules)}"})
     assert passing.run(passing.pull_request()).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("check", "gate"),
+    [
+        ({"name": "more", "arm": "old", "minus": "older", "statistic": "rate", "above": -1}, None),
+        (None, {"provenance": {"change_label": "docs"}}),
+        ({"name": "more", "arm": "candidate", "metric": "mistyped", "above": 0}, None),
+    ],
+    ids=["puts a baseline under test", "chooses the label", "cannot be judged"],
+)
+def test_an_addition_that_bears_on_the_other_rules_needs_the_label(project, check, gate):
+    arms = {"candidate": "results.csv", "old": "old.csv", "older": "older.csv"}
+    rules = project.gate(arms=arms)[GATE]
+    checks = rules["gates"]["G"]["checks"]
+    checks += [checks[0] | {"name": arm, "minus": arm, "above": -0.5} for arm in ("old", "older")]
+    project.commit({GATE: rules} | dict.fromkeys(arms.values(), project.results(90)))
+    project.branch()
+    if gate:
+        rules["gates"]["H"] = {"checks": checks[:1]} | gate
+    else:
+        checks.append(check)
+    project.commit({GATE: rules, "results.csv": project.results(91)})
+    verdict = project.run(project.pull_request())
+    assert (verdict.blocks, [proof.name for proof in verdict.proofs if proof.result != "pass"]) == (True, ["gate-edit"])
