@@ -66,6 +66,8 @@ def command(results: tuple[str, ...], datasets: tuple[Path, ...], action: str, *
         _say(f"It records each push to {layout.default_branch}, which must be the default branch.")
     if texts:
         fill = "put your evaluation command into the workflow, " if WORKFLOW in texts and not committed else ""
+        if WORKFLOW in texts and action == ACTION:
+            fill += "replace OWNER in the workflow with the account that hosts suregate, "
         _say(f"Next: {fill}commit, and make the job `gate` a required check.")
     return 0
 

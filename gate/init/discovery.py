@@ -15,6 +15,8 @@ from gate.sources.located import matches
 MOST_FILES = 5_000
 _RESULT = re.compile(r"\.(json|jsonl|ndjson|csv|tsv|parquet|xml|eval)(\.gz)?$", re.IGNORECASE)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T_/]\d\d[-:]\d\d[-:]\d\d(\.\d+)?([-+]\d\d-\d\d)?|(?<=_)\w{22}(?=\.(eval|json))")
+_MODEL = re.compile(r"(?<=/)[^/]+(?=/samples_[^/]+_\*\.jsonl$)")
+"""lm-eval writes into a folder that it names after the model, which is what a change may replace."""
 _COMMON = ("table", "junit")
 """Formats that repositories hold for other reasons too."""
 _BESIDE = {"lm-eval": "results_*.json", "terminal-bench": "run_metadata.json", "harbor": "../result.json"}
@@ -38,13 +40,15 @@ def find(root: Path) -> list[tuple[str, list[Path]]]:
     return sorted(found.items(), key=lambda each: (each[0] in _COMMON, -len(each[1])))
 
 
-def lasting_globs(files: Iterable[Path], root: Path) -> list[str]:
-    """Globs for just these files, with `*` for the times and run ids in their names wherever that adds no other."""
+def lasting_globs(files: Iterable[Path], root: Path, *, any_model: bool = True) -> list[str]:
+    """Globs for just these files, with `*` for the times, run ids and models in their names if that adds no other."""
     wanted = set(files)
     exact = {re.sub(r"[*?[]", r"[\g<0>]", path.relative_to(root).as_posix()) for path in wanted}
     loose = {name: _TIME.sub(lambda found: "*/*" if "/" in found[0] else "*", name) for name in exact}
-    fitting = {glob for glob in set(loose.values()) if set(matches(glob, root)) <= wanted}
-    return sorted({glob if glob in fitting else name for name, glob in loose.items()})
+    looser = {glob: _MODEL.sub("*", glob) if any_model else glob for glob in loose.values()}
+    fitting = {glob for glob in {*looser, *looser.values()} if set(matches(glob, root)) <= wanted}
+    choices = ((looser[glob], glob, name) for name, glob in loose.items())
+    return sorted({next(filter(fitting.__contains__, globs), globs[-1]) for globs in choices})
 
 
 def with_companions(glob: str, root: Path) -> list[str]:

@@ -19,6 +19,11 @@ FLIPPING = 0.06
 
 def described(items: Items, arm: str, metric: Metric, comparison: Comparison, alpha: float) -> Iterator[str]:
     """By one arm alone, since how the others differ from it is no measure of chance."""
+    scores = items.metrics[metric.name][Table(items).rows[arm]]
+    low, high = metric.ends
+    if not (scores < high if metric.better == "lower" else scores > low).any():
+        yield "Every item has the worst score, so nothing can get worse. Check that the evaluation works."
+        return
     own = items.keep(np.arange(len(items.metrics[metric.name]))[Table(items).rows[arm]])
     alone = replace(comparison, baseline=arm, baseline_ref=None, min_lower_bound=None, metric=metric.name)
     found = decidable(own, alone, alpha)

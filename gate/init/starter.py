@@ -121,7 +121,7 @@ def _sources(items: Items, root: Path, globs: Sequence[str], *, apart: bool) -> 
     together = lasting_globs(paths, root)
     if globs or not apart or len(paths) > len(set(paths)):
         return list(globs or together), {}
-    each = {name: lasting_globs(own, root) for name, own in items.files.items()}
-    if sorted(glob for own in each.values() for glob in own) != together:
+    each = {name: lasting_globs(own, root, any_model=False) for name, own in items.files.items()}
+    if sorted(glob for own in each.values() for glob in own) != lasting_globs(paths, root, any_model=False):
         return together, {}
     return [], {name: own[0] if len(own) == 1 else f"{{{','.join(own)}}}" for name, own in each.items()}

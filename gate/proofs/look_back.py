@@ -29,8 +29,8 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     recalled, results = subject.loaded.recalled, subject.loaded.results
     assert recalled and results
     table, checks, notes = Table(results.items), [], []
-    compared = [one.check for one in judged.asked if _is_with_its_past(one)]
-    for check in compared:
+    compared = [(one.check, one.result.result is Outcome.FAIL) for one in judged.asked if _is_with_its_past(one)]
+    for check, failed in compared:
         runs = recalled.looked_back_on(str(check.arm))
         if len(runs) < 2:
             continue
@@ -38,7 +38,8 @@ def prove(subject: Subject, judged: Judged) -> Judged:
         if not change.size:
             continue
         notes.append(_trend(check, scores, change))
-        if set(runs) <= set(recalled.baselines[str(check.arm)].pool):
+        # A change that fails by itself has not slid there, and no anchor would let it pass.
+        if failed or set(runs) <= set(recalled.baselines[str(check.arm)].pool):
             continue
         drift = Drift(scores, change, measure, subject.alpha / len(compared))
         if drift.n and drift.lost:
@@ -98,7 +99,7 @@ def _facts(check: Check, drift: Drift, runs: Sequence[Past]) -> str:
     stretch = f"commit {last}" if first == last else f"commits {first} to {last}"
     recent = f", with the last {wording.count(drift.recent, 'recorded run')}," if drift.recent else ""
     return (
-        f"{check.arm}{recent} is at {gap} from the branch's best {check.metric}, that of {stretch} "
+        f"{check.arm}{recent} is at {gap} from the branch's best earlier {check.metric}, that of {stretch} "
         f"(n = {drift.n:,}). With no true loss, {CHANGES} changes in a row meet a block for it at most "
         f"{100 * drift.alpha:.2g}% of the time."
     )

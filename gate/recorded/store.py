@@ -141,7 +141,7 @@ class Store:
 def of_branch(repository: Repository, branch: str) -> Shelf:
     """The fetched branch comes first, since a local one of that name falls behind."""
     commit = repository.commit(f"refs/remotes/origin/{branch}") or repository.commit(f"refs/heads/{branch}")
-    return InGit(repository, commit, "", f"the branch {branch}" + ("" if commit else ", which this clone lacks"))
+    return InGit(repository, commit, "", f"the branch {branch}" + ("" if commit else " (which this clone lacks)"))
 
 
 def of_folder(workspace: Workspace, folder: str) -> Shelf:

@@ -185,6 +185,16 @@ def test_globs_outlast_the_time_in_a_files_name(workspace):
     ]
 
 
+def test_a_glob_outlasts_a_change_of_model(workspace):
+    small, large = (
+        workspace / f"out/{model}/samples_a_2025-04-30T18-24-41.082644.jsonl" for model in ("small", "large")
+    )
+    write(small, "", [])
+    assert lasting_globs([small], workspace) == ["out/*/samples_a_*.jsonl"]
+    write(large, "", [])
+    assert lasting_globs([small], workspace) == ["out/small/samples_a_*.jsonl"]
+
+
 def jobs():
     return yaml.load(WORKFLOW.read_text(), yaml.BaseLoader)["jobs"]
 
@@ -352,7 +362,7 @@ def test_the_loss_that_init_names_blocks_and_half_of_it_does_not(proposed, share
     [
         (cases(20), [], "passes 0% of the time, and otherwise mostly merges with a warning"),
         (cases(20), ["--margin=0.05"], "blocked by the margin"),
-        (cases(20, flipped=[row for row in range(20) if row % 5]), [], "Add items"),
+        (cases(20, flipped=[row for row in range(20) if row % 5]), [], "Check that the evaluation works"),
         (cases(20, unscored=range(19)), [], "not known in advance"),
         ("id,latency_ms\n" + "".join(f"{row},{100 + row}\n" for row in range(50)), [], "at worst, a loss of"),
     ],

@@ -394,3 +394,13 @@ def test_a_baseline_is_edited_only_in_what_can_bear_on_the_verdict(project, agai
     )
     assert ("edits its own baseline" in verdict.reason) == is_edit
     assert is_edit or verdict.verdict == "pass"
+
+
+@pytest.mark.parametrize("ignored", ["", "out\n"])
+def test_a_baseline_that_the_job_evaluates_is_never_an_edit(project, ignored):
+    project.commit({".gitignore": ignored, "src/app.py": ""})
+    project.branch()
+    project.commit({"src/app.py": "2"})
+    change = project.pull_request()
+    project.write({"out/old.json": graded(), "out/new.json": graded(latency=101)})
+    assert project.compare("old=out/old.json", "new=out/new.json", change=change, baseline="old").verdict == "pass"

@@ -33,6 +33,11 @@ def test_small_losses_add_up(slid):
     assert slid.judge(147, noninferiority=0.2).verdict == "pass"
 
 
+def test_a_change_that_fails_by_itself_is_not_told_to_move_the_anchor(slid):
+    verdict = slid.judge(60)
+    assert [check.result for check in verdict.checks] == ["fail"]
+
+
 def test_moving_the_anchor_needs_the_label_until_the_branch_has_it(slid, refused):
     slid.project.git("tag", "accepted")
     refused(slid.judge(147, anchor="accepted"), "history", "anchor", LABEL)
