@@ -60,6 +60,8 @@ def _sentence(result: CheckResult, why: Why, check: Check, found: Measurement, a
     if found.attempts and at is None and not check.where:
         items, attempts = wording.count(found.n // found.attempts, "item"), wording.count(found.attempts, "attempt")
         scope += f" on these {items}, {attempts} each"
+    elif found.left_out > found.n:
+        scope += f" on only the {wording.count(found.n, 'item')} of {found.n + found.left_out:,} that both have"
     match why:
         case "fault":
             text = f"{subject}{scope} cannot be trusted: {str(found.fault).rstrip('.')}"

@@ -71,6 +71,8 @@ class Measurement(Struct, frozen=True, kw_only=True):
     obstacle: str | None = None
     """Why they cannot support a pass, though they may show a failure."""
     lost: Lost | None = None
+    left_out: int = 0
+    """The reference's items that the arm lacks or has changed, where they are not counted at all."""
     apart: bool = False
     """The label has accepted the loss of every item, so the comparison is only shown."""
     scored_only: Callable[[], Estimator] | None = None

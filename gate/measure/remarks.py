@@ -30,7 +30,8 @@ def added(
         *(_edits(check, table, selection, matched, at_worst=bool(found.lost)) if matched else ()),
         *(_pairing(found, check, matched) if matched and not (found.lost or found.attempts) else ()),
     )
-    found = replace(found, notes=notes)
+    left_out = len(matched.left_out) if matched and matched.left_out is not None and not found.lost else 0
+    found = replace(found, notes=notes, left_out=left_out)
     return with_changes(found, check, table, selection, matched) if matched and paired else found
 
 
@@ -77,8 +78,9 @@ def _edits(check: Check, table: Table, selection: Selection, matched: Match, *, 
             replace(check, arm=check.reference), table.scale(selection.metric), matched.left_out, 0.05, "wilson"
         )
         items = wording.count(len(matched.left_out), "item")
-        fate = " They count at their worst." if at_worst else ""
-        yield f"On the {items} that {check.arm} left out, {check.reference} has {wording.share(rest)}.{fate}"
+        fate = " Each counts at its worst." if at_worst else ""
+        had = f"{rest.successes}/{rest.n}" if rest.successes == 0 else wording.share(rest)
+        yield f"On the {items} that {check.arm} lacks or has changed, {check.reference} has {had}.{fate}"
 
 
 def _pairing(found: Measurement, check: Check, matched: Match) -> Iterator[str]:

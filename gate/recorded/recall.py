@@ -140,7 +140,7 @@ class Recalled:
         found = {}
         for arm in self._wanted_arms():
             if arm not in pairs:
-                self._warn(f"{arm} is new, so it has no recorded baseline and only floors judge it.")
+                self._warn(f"{arm} is new, so it has no recorded baseline to be compared with.")
             elif chosen := self._fit(arm, series[arm]):
                 found[arm] = chosen
         return found
@@ -172,7 +172,7 @@ class Recalled:
         suite, store = self.suite, self.suite.lineage.store
         if suite.is_new():
             self._warn(
-                "This change adds the suite, so nothing is recorded yet and only floors judge it. Its first run on "
+                "This change adds the suite, so nothing is recorded yet to compare it with. Its first run on "
                 "the default branch will be the baseline."
             )
             return

@@ -21,7 +21,7 @@ ROLES = {
     Role.VALIDATES: "is a control, which the evidence must pass",
     Role.VETOES: "counts only if it fails",
     Role.CAUTIONS: "cannot fail the gate, but must pass",
-    Role.REPORTS: "does not affect the verdict",
+    Role.REPORTS: "has no effect on the verdict",
 }
 
 
@@ -113,7 +113,9 @@ def _section(title: str, kept: Sequence[CheckResult], verdict: Verdict, *, omitt
     columns, cells = table(("Check", "Estimate", heading, "Must be", "n"), rows)
     method = methods.pop() if len(methods) == 1 else None
     role = ROLES.get(roles.pop()) if len(roles) == 1 else None
-    caption = " ".join(filter(None, (method and f"Method: {clip(method)}.", role and f"Each {role}.")))
+    caption = " ".join(
+        filter(None, (method and f"Method: {clip(method)}.", role and f"{'Each' if rows[1:] else 'It'} {role}."))
+    )
     return Block(title=title, columns=columns, rows=cells, caption=caption, omitted=omitted)
 
 

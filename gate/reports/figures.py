@@ -79,11 +79,16 @@ def in_unit(number: str, measured_in: str | None) -> str:
 def requirement(check: CheckResult) -> str:
     if check.threshold is None:
         return ""
-    return f"{check.side or 'within'} {_threshold(check.threshold, check)}"
+    line = check.threshold if check.tolerance is None else check.tolerance
+    return f"{check.side or 'within'} {_threshold(line, check)}"
 
 
 def tolerance(check: CheckResult) -> str:
-    return "" if check.tolerance is None else f"tolerance {_threshold(check.tolerance, check)}"
+    """A tolerance sets the line that a pass must clear, and leaves the threshold as the line of a failure."""
+    if check.tolerance is None or check.threshold is None:
+        return ""
+    side = "below" if check.side in ("above", "at least") else "above"
+    return f"fails if shown {side} {_threshold(check.threshold, check)}"
 
 
 def _threshold(line: float, check: CheckResult) -> str:

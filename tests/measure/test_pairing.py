@@ -50,7 +50,12 @@ def test_the_baselines_result_on_the_items_left_out_is_shown(compare, option, me
     rows = arm("old", range(100), lambda i: i < 80) + arm("new", range(75), lambda i: 1)
     verdict = compare(IDS, rows, **{option: True})
     assert method in verdict.checks[0].method
-    assert "On the 25 items that new left out, old has 5/25 = 20.0%" in verdict.notes[0]
+    assert "On the 25 items that new lacks or has changed, old has 5/25 = 20.0%" in verdict.notes[0]
+
+
+def test_the_headline_says_when_most_items_were_left_out(compare):
+    verdict = compare(IDS, arm("old", range(100)) + arm("new", range(97, 200)), common_items=True)
+    assert "old on only the 3 items of 100 that both have:" in verdict.reason
 
 
 def test_a_failing_candidate_outranks_one_that_is_not_comparable(compare):
@@ -104,7 +109,7 @@ def test_different_tasks_are_not_comparable(compare):
     verdict = compare("arm task success", rows)
     assert verdict.verdict == "not-comparable" and "1 task (c) of old" in verdict.reason
     shared = compare("arm task success", rows, common_items=True)
-    assert shared.verdict == "pass" and "On the 150 items that new left out" in shared.notes[0]
+    assert shared.verdict == "pass" and "On the 150 items that new lacks or has changed" in shared.notes[0]
 
 
 def test_aligned_rows_pair_within_their_task(compare):

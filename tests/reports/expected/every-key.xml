@@ -35,7 +35,7 @@ Left out: 233 items.</failure>
         <property name="role" value="decides" />
         <property name="estimate" value="&lt;= 16.8%" />
         <property name="interval" value="[0.0, 16.8] at 95%" />
-        <property name="must_be" value="below 20.0%" />
+        <property name="must_be" value="below 25.0%" />
         <property name="n" value="20" />
         <property name="method" value="Clopper-Pearson" />
       </properties>

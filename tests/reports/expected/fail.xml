@@ -16,7 +16,7 @@ Fix the cause, then evaluate again. Repeating the run until it passes only finds
         <property name="role" value="decides" />
         <property name="estimate" value="-6.2 points" />
         <property name="interval" value="[-8.9, -3.5] at 95%" />
-        <property name="must_be" value="above 0" />
+        <property name="must_be" value="above -5.0 points" />
         <property name="n" value="600" />
         <property name="method" value="exact McNemar test, melded interval (paired)" />
       </properties>

@@ -18,7 +18,7 @@ On candidate vs production, Barnard's (p = 0.038) and Boschloo's (p = 0.038) wou
         <property name="role" value="decides" />
         <property name="estimate" value="+35.0 points" />
         <property name="interval" value="[-0.8, +63.6] at 95%" />
-        <property name="must_be" value="above 0" />
+        <property name="must_be" value="above -5.0 points" />
         <property name="n" value="20" />
         <property name="method" value="Fisher's exact test, melded interval" />
       </properties>
