@@ -100,10 +100,32 @@ MISLEADING = {
         "id": repeat,
         "correct": lambda n, new: hit(n // 10, (90, 10)[new] if n % 10 == 0 else (60, 90)[new]),
     },
+    "a question is edited under its id": {
+        "question_id": ident,
+        "question": lambda n, new: "easy" * (new and not hit(n, 50)) + f"w{n}",
+        "correct": rate(80, 100),
+    },
+    "an answer is edited under its id": {
+        "id": ident,
+        "question": ident,
+        "expected": lambda n, new: "ab"[new and not hit(n, 50)],
+        "correct": rate(80, 100),
+    },
+    "another model judges": {"id": ident, "judge_model": lambda _, new: "ab"[new], "correct": rate(80, 90)},
     "one arm is in percent": {"id": ident, "score": two(0.8, 60)},
     "the unit changes": {"task": lambda *_: "t", "value": two(950, 1.9), "unit": lambda _, new: ("us", "ms")[new]},
 }
 ORDINARY = {
+    "with an expected answer and a judge": {
+        "id": ident,
+        "question": ident,
+        "ground_truth": lambda n, new: float(n) if new else n,
+        "judge_model": lambda *_: "a",
+        "error": lambda *_: "[]",
+        "correct": rate(80, 90),
+    },
+    "with another prompt": {"item": ident, "prompt": lambda n, new: f"v{new} {n}", "correct": rate(80, 90)},
+    "with repeats in other words": {"item": repeat, "run": problem, "question": ident, "correct": rate(50, 90)},
     "with text": {"id": ident, "input": ident, "output": problem, "correct": rate(80, 90)},
     "with costs": {
         "task": problem,
@@ -163,6 +185,22 @@ def test_failures_that_wrote_no_row_do_not_raise_the_rate(table):
 )
 def test_a_margin_is_in_the_unit_of_a_range_and_else_a_share(table, column, cell, flags):
     assert answer(table({"id": ident, column: cell}), "--baseline", "old", *flags.split())["verdict"] == "fail"
+
+
+def test_the_truth_beside_a_prediction_is_not_taken_for_the_score(table):
+    name = table({"id": ident, "label": rate(90, 90), "prediction": rate(90, 0)})
+    assert "Which column is the metric?" in answer(name, "--min-lower-bound", "0.7")["reason"]
+
+
+@pytest.mark.parametrize("second", ["score", "accuracy", "metrics.f1"])
+def test_a_second_metric_vetoes_on_any_scale(table, second):
+    name = table({"id": ident, "passed": rate(90, 90), second: two(90, 20)})
+    assert answer(name, "--baseline", "old", "--metric", "passed")["verdict"] == "fail"
+
+
+def test_one_column_beside_the_index_of_pandas(save, tmp_path):
+    name = save("r.csv", ",correct\n" + "".join(f"{n},True\n" for n in range(N)))
+    assert answer(str(tmp_path / name), "--min-lower-bound", "0.9")["arms"][0]["n"] == N
 
 
 def test_a_count_inside_nested_records_is_no_score(save, tmp_path):

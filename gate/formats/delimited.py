@@ -92,7 +92,8 @@ def _likeness(row: list[str], below: list[str], width: int, role: Role) -> tuple
     """How much a row looks like the header: it has names that we know, and fills the table's width."""
     names = [cell for cell in row if cell]
     known = set(filter(None, map(role, names)))
-    fills = len(row) >= width > 1 and len(names) >= 2 and len(names) * 2 > width
+    named = len(names) + (len(row) == 2 and not row[0])  # pandas gives its index no name.
+    fills = len(row) >= width > 1 and named >= 2 and named * 2 > width
     heading = _is_wordy(below, role) and sum(map(bool, below)) > len(names)
     return (
         len(known) >= 2 and len(row) >= width and _is_wordy(row, role),

@@ -48,6 +48,8 @@ def number(cell: str, mark: str = ".", words: Mapping[str, float] = WORDS) -> fl
 
 def is_error_text(cell: str) -> bool:
     """Whether a cell of a column of errors reports one. `None`, `false` and a number do not."""
+    if cell.lower() in ("[]", "{}", "no error"):
+        return False
     return number(cell) is None or cell.lower() in ("true", "yes", "fail", "failed", *_CRASHED.split())
 
 

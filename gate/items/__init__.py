@@ -92,6 +92,7 @@ class Items(Struct, frozen=True, kw_only=True):
     files: the files behind each arm.
     runs: what each of those files says of its run.
     origins: where each row came from; None for data frames.
+    content_is_input: `content` covers all that an item asks, and so names it where its id is only its place.
     ids_are_text: item ids were made from inputs, and are as secret as those.
     text_labels: the other labels that hold an input or an output, as the task does after `--map task=question`.
     notes: what the reader of a report should know about how the files were read.
@@ -105,6 +106,7 @@ class Items(Struct, frozen=True, kw_only=True):
     files: Mapping[str, tuple[Path, ...]] = {}
     runs: Mapping[str, tuple[Run, ...]] = {}
     origins: Origins | None = None
+    content_is_input: bool = False
     ids_are_text: bool = False
     text_labels: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()

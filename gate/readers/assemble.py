@@ -10,7 +10,21 @@ from msgspec.structs import replace
 
 from gate import limits
 from gate.errors import GateError, listing, unknown
-from gate.items import ARM, CONTENT, DRAW, ITEM, POSITION, PROCESS, SUITE, TASK, Items, Labels, Origins, labels
+from gate.items import (
+    ARM,
+    CONTENT,
+    DRAW,
+    ITEM,
+    POSITION,
+    PROCESS,
+    SUITE,
+    TASK,
+    Items,
+    Labels,
+    Origins,
+    labels,
+    renumbering,
+)
 from gate.items.veil import veil
 from gate.readers import arm_names, registry
 from gate.readers.meanings import Reading
@@ -88,7 +102,7 @@ def _assemble(parts: Parts, request: Request) -> Items:
     notes += [note for _, part in parts for note in part.notes] + merged
     notes = list(dict.fromkeys(notes))
     starts = list(accumulate((part.size for _, part in parts[:-1]), initial=0))
-    return Items(
+    items = Items(
         metrics=metrics,
         labels={ARM: arm, **columns},
         meanings={each.name: each.meaning for each in readings},
@@ -97,10 +111,12 @@ def _assemble(parts: Parts, request: Request) -> Items:
         files=files,
         runs={name: tuple(run for share in own for run in share.runs) for name, own in shares.items()},
         origins=Origins([source.path for source, _ in parts], starts, [part.rows for _, part in parts]),
+        content_is_input=all(part.content_is_input for _, part in parts),
         ids_are_text=any(part.ids_are_text for _, part in parts),
         text_labels=text_labels,
         notes=(*notes[:20], *([f"{len(notes) - 20:,} more notes on the files are left out."] if notes[20:] else [])),
     )
+    return renumbering.undone(items)
 
 
 def _unreadable(name: str, shares: Mapping[str, Sequence[arm_names.Share]]) -> dict[str, str]:

@@ -32,8 +32,11 @@ def plain(name: str) -> str:
 
 
 def meaning(name: str) -> Metric | None:
-    """A listed name may be followed by a cut-off, as in `recall@5`, and a time by its unit, as in `latency_ms`."""
-    spelled = plain(re.sub(r"@\d+$", "", name))
+    """A listed name may be followed by a cut-off, as in `recall@5`, and a time by its unit, as in `latency_ms`.
+
+    It may be a key under `metrics` or `scores`, which say nothing of it. In `toxicity.score`, the outer key does.
+    """
+    spelled = plain(re.sub(r"^(metrics|scores)\.(?!score$)|@\d+$", "", name))
     if spelled in _MEANINGS:
         return replace(_MEANINGS[spelled], name=name, said_by="name")
     stem, _, unit = spelled.rpartition("_")

@@ -86,6 +86,7 @@ def read(file: ResultFile, request: Request) -> Part:
         labels=found,
         meanings={name: _meaning(name.partition(",")[0], directions) for name in metrics},
         merges="tasks" if task else "never",
+        content_is_input=True,
         by_folder=bool(named),
         run=Run(
             id=labels.digest(task, named["time"], run.get("model_name")) if named and named["time"] else None,

@@ -97,9 +97,9 @@ class Reading(Struct, dict=True):
     def _settled(self) -> Metric:
         meaning = _overruled(self._of_files(), self.stated)
         if not self.asked and not self._fits(meaning):
-            # With no value in its range, a name may mean something else, as a `precision` of 16 bits does.
+            # Scores on another scale are better in the same way, but a `precision` of 16 is a number of bits.
             low, high = meaning.ends
-            doubted = meaning.said_by == "name" and not ((self.values >= low) & (self.values <= high)).any()
+            doubted = "precision" in self.aliases and not ((self.values >= low) & (self.values <= high)).any()
             better = self.stated.better if doubted else meaning.better
             meaning = replace(meaning, low=None, high=None, better=better)
         if not _has_range(meaning) and meaning.kind == "quality" and self._is_rate():

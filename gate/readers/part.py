@@ -66,6 +66,7 @@ class Part(Struct, frozen=True, kw_only=True):
     run: what the file says of the run that wrote it.
     runs: in place of `run`, the runs behind each arm that the file names; "" if it names none.
     rows: the file's record behind each row, where they are not one and the same.
+    content_is_input: as in `Items`.
     ids_are_text: item ids were made from inputs.
     text_labels: the other labels that hold an input or an output.
     """
@@ -84,6 +85,7 @@ class Part(Struct, frozen=True, kw_only=True):
     run: Run = Run()
     runs: Mapping[str, tuple[Run, ...]] = {}
     rows: NDArray[np.integer] | None = None
+    content_is_input: bool = False
     ids_are_text: bool = False
     text_labels: frozenset[str] = frozenset()
 

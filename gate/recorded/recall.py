@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gate import wording
 from gate.errors import GateError, NotComparable, listing
-from gate.items import ARM, Items
+from gate.items import ARM, Items, renumbering
 from gate.items.lookup import Table
 from gate.readers.assemble import read
 from gate.recorded import baseline, mishaps, noise
@@ -97,7 +97,7 @@ class Recalled:
         own = _with_dropped(self._results, [one.latest for one in self.baselines.values()])
         items = baseline.beside(own, {baseline_of(arm): one.pool for arm, one in self.baselines.items()})
         commits = {baseline_of(arm): one.latest.commit for arm, one in self.baselines.items()}
-        return replace(self._results, items=items, commits={**self._results.commits, **commits})
+        return replace(self._results, items=renumbering.undone(items), commits={**self._results.commits, **commits})
 
     def gate(self) -> Gate:
         """With `recorded` spelled out, and without the checks whose baseline is not there."""

@@ -79,7 +79,7 @@ def test_a_value_outside_its_range_is_a_question_unless_it_is_rounding(load, ask
 
 
 def test_other_metrics_raise_no_question_and_keep_no_meaning_that_their_values_belie(load, save):
-    name = save("r.csv", table("correct,f1,accuracy,zork", "1,0.5,80,0.5"))
+    name = save("r.csv", table("correct,f1,precision,zork", "1,0.5,16,0.5"))
     meanings = load(name, metrics=("correct",), undirected=("correct",), every_metric=True).items.meanings
     assert [(each.better, each.high) for each in meanings.values()] == [("higher", 1)] * 2 + [(None, None)] * 2
 

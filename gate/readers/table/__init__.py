@@ -11,7 +11,7 @@ from gate.formats import delimited, records
 from gate.formats.file import ResultFile
 from gate.formats.grid import Grid
 from gate.formats.scores import outcomes
-from gate.items import ARM, ITEM, POSITION, TASK
+from gate.items import ARM, CONTENT, ITEM, POSITION, TASK
 from gate.items.metric import Metric
 from gate.readers import known
 from gate.readers.known import SCORE
@@ -45,9 +45,18 @@ def read(file: ResultFile, request: Request) -> Part:
             " one item, name the key to judge with --metric."
         )
     try:
-        return interpret(grid_of(file), request, alone=file.alone)
+        grid = grid_of(file)
+        part = interpret(grid, request, alone=file.alone)
     except records.LateColumns as late:
-        return interpret(late.grid, request, alone=file.alone)
+        grid = late.grid
+        part = interpret(grid, request, alone=file.alone)
+    if ITEM not in part.labels or CONTENT in part.labels or part.points or ingested.VERSION_COLUMN in grid.header:
+        return part
+    if names := Columns(grid, request, alone=file.alone).stating_the_item():
+        from gate.readers.table import content
+
+        return content.added(file, part, grid.header, names)
+    return part
 
 
 def grid_of(file: ResultFile) -> Grid:

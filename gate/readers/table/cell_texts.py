@@ -12,8 +12,8 @@ from gate.readers.table import columns, grid_of, json_rows, judged, wide
 from gate.readers.table.columns import ERROR, IGNORED, INPUT, METRIC, OUTPUT, SUCCESSES, Columns
 from gate.readers.texts import Text, picked
 
-EXPECTED = ("expected", "reference", "target")
-REASONS = ("reason", "explanation")
+EXPECTED = (*columns.ANSWERS, "reference", "target")
+REASONS = ("reason", "explanation", "reasoning")
 
 
 def texts(file: ResultFile, wanted: Collection[int], request: Request) -> Mapping[int, Text]:
@@ -86,7 +86,8 @@ def _of_parquet(file: ResultFile, wanted: Collection[int]) -> Iterator[tuple[int
     with file.plain_path() as path, duck.connect(str(path), file.shown) as database:
         database.execute("SET threads = 1")
         table = "read_parquet(getvariable('path'), hive_partitioning = false, file_row_number = true)"
-        database.execute(f"FROM {table} WHERE file_row_number IN ({', '.join(map(str, wanted))})")
+        chosen = f"< {len(wanted)}" if wanted == range(len(wanted)) else f"IN ({', '.join(map(str, wanted))})"
+        database.execute(f"FROM {table} WHERE file_row_number {chosen}")
         names = [name for name, *_ in database.description]
         while cells := database.fetchone():
             row = records.flat(dict(zip(names, cells, strict=True)))

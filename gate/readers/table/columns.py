@@ -9,6 +9,7 @@ from gate.errors import GateError, unknown
 from gate.formats import scores
 from gate.formats.grid import Grid
 from gate.items import ARM, CONTENT, ITEM, POSITION, TASK, Labels, labels
+from gate.items.runs import JUDGE
 from gate.items.veil import is_phrase, is_sentence
 from gate.readers import known
 from gate.readers.known import SCORE, plain
@@ -30,9 +31,11 @@ _NAMES = {
     POSITION: "position episode episode_idx episode_ix episode_index episode_id trial trial_id rollout index idx",
     REPEAT: "repeat repetition rep attempt epoch run run_id",
     INPUT: "question problem instance test_case test_name input prompt query instruction text",
-    OUTPUT: "output response answer completion prediction expected reference target reason explanation",
+    OUTPUT: "output response answer completion prediction expected reference target reason explanation"
+    " actual_output expected_output ground_truth reasoning",
+    JUDGE: "judge_model grader_model",
     ERROR: "error error_message exception",
-    NOTE: "note notes comment comments timestamp date label_source manifest_id unnamed_0",
+    NOTE: "note notes comment comments timestamp created_at date label_source manifest_id unnamed_0 unnamed_0_1",
     SUCCESS: known.SUCCESS_NAMES,
     SUCCESSES: "success_count n_success n_successes num_success num_successes n_passed n_correct num_correct successes",
     TRIALS: "n episodes n_episodes num_episodes episodes_used trials n_trials num_trials n_samples num_samples"
@@ -42,6 +45,8 @@ _NAMES = {
 }
 NAMES = {role: names.split() for role, names in _NAMES.items()}
 _ROLES = {name: role for role, names in NAMES.items() for name in names}
+QUESTIONS = ("question", "problem")
+ANSWERS = ("expected", "expected_output", "ground_truth")
 VALUES = (SCORE, "value", "result")
 """Columns that hold a number and do not say of what."""
 _KEY = re.compile(r"(^|_)(id|idx|seed)$")
@@ -197,6 +202,12 @@ class Columns:
             for i in self.having(None)
             if i not in slices and (self.is_known(i) or (self.is_numeric(i) and not self.is_key(i)))
         ]
+
+    def stating_the_item(self) -> list[str]:
+        """The names of its question and any expected answer. An input or a prompt may hold what is under test."""
+        free = [self.names[index] for index in self.having(INPUT, OUTPUT)]
+        asked, expected = ([name for name in names if name in free][:1] for names in (QUESTIONS, ANSWERS))
+        return asked and asked + expected
 
     def could_label(self, index: int) -> bool:
         """Text and whole numbers could name an item, a task or an arm. Verdicts and fractions could not."""

@@ -10,7 +10,7 @@ from gate.readers import known
 from gate.readers.known import SCORE
 from gate.readers.part import SUCCESS
 from gate.readers.question import JOINED, Point, Proposal
-from gate.readers.table.columns import TRIALS, Columns
+from gate.readers.table.columns import OUTPUT, TRIALS, Columns
 
 MOST_CHOICES = 12
 _RATE = re.compile(r"(success|pass)_(rate|pct|percent)|pc_success")
@@ -27,7 +27,7 @@ def default(found: Columns) -> tuple[int, list[Point]]:
     rivals = [index for index in filled if not known.is_companion(found.title(index))]
     rivals = rivals or [index for index in measures if index not in filled]
     _refuse_rates(found, rivals)
-    if len(rivals) == 1 and not _is_bookkeeping(found, rivals[0]):
+    if len(rivals) == 1 and not _is_bookkeeping(found, rivals[0]) and not _may_be_the_truth(found, rivals[0]):
         return rivals[0], []
     if not rivals and len(measures) == len(found.having(None)) == 1:
         return measures[0], []
@@ -61,6 +61,12 @@ def _is_bookkeeping(found: Columns, index: int) -> bool:
     values = [value for value in found.values(index) if value is not None]
     stamps = min(values, default=0) > 1e9 and not found.is_known(index)
     return stamps or bool(re.fullmatch(r".*_index|[\d_]+", found.names[index]))
+
+
+def _may_be_the_truth(found: Columns, index: int) -> bool:
+    """Beside a `prediction` in numbers, another column of them may be what it should have been, such as a `label`."""
+    predicted = any(found.values(each) and found.is_numeric(each) for each in found.having(OUTPUT))
+    return predicted and not found.is_known(index)
 
 
 def _sounds_costly(found: Columns, index: int) -> bool:

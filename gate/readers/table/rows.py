@@ -10,7 +10,7 @@ from gate import limits
 from gate.errors import GateError, listing, unknown
 from gate.formats import scores
 from gate.formats.grid import Column
-from gate.items import ARM, DRAW, ITEM, TASK, Labels, labels
+from gate.items import ARM, DRAW, ITEM, TASK, Labels, Run, labels, runs
 from gate.items.metric import Metric
 from gate.items.veil import is_prompt
 from gate.readers import known
@@ -84,9 +84,24 @@ class Rows:
             notes=tuple(self.notes),
             merges="rows",
             rows=rows,
+            runs=self._judges(),
             ids_are_text=item is not None and self.found.holds_text(item),
             text_labels=self._text_labels(),
         )
+
+    def _judges(self) -> dict[str, tuple[Run, ...]]:
+        """Who graded each arm, where a column says."""
+        if runs.JUDGE not in self.found.roles:
+            return {}
+        index = self.found.roles[runs.JUDGE]
+        judges = self._fetch([index])[index]
+        arms = self.texts[self.named[ARM]] if ARM in self.named else Labels(np.zeros(self.size, np.int32), [""])
+        found = {}
+        for code in labels.used(arms):
+            used = labels.used(labels.take(judges, arms.codes == code))
+            stated = ({runs.key(runs.JUDGE, self.grid.header[index]): judges.names[each]} for each in used)
+            found[arms.names[code]] = tuple(Run(settings=settings) for settings in stated) or (Run(),)
+        return found
 
     def _text_labels(self) -> frozenset[str]:
         """An arm may be named by its prompt, which is under test and no item's text."""

@@ -1,0 +1,36 @@
+"""A hash of each row's question and answer, so that an item which was edited under its id is not paired."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from gate.formats.file import ResultFile
+from gate.items import ARM, CONTENT, ITEM, TASK, labels
+from gate.items.keys import count_distinct
+from gate.readers.known import plain
+from gate.readers.part import Part
+from gate.readers.table.cell_texts import whole_rows
+
+
+def added(file: ResultFile, part: Part, header: Sequence[str], names: Sequence[str]) -> Part:
+    """`names` are those of the columns, a question first. Rows are streamed, since inputs can be larger than memory.
+
+    Where the repeats of an item word it differently, its wording is not what makes it that item.
+    """
+    own = [next(column for column in header if plain(column) == name) for name in names]
+    records = np.arange(part.size) if part.rows is None else part.rows
+    cells = ([labels.text(row.get(name)) for name in own] for _, row in whole_rows(file, range(records.max() + 1)))
+    content = labels.take(labels.encode(map(_hashed, cells)), records)
+    filled = content.codes >= 0
+    keys = [part.labels[name].codes[filled] for name in (ARM, TASK, ITEM) if name in part.labels]
+    items, worded = (count_distinct(labels.key(each, len(keys[0]))) for each in (keys, [*keys, content.codes[filled]]))
+    if not filled.any() or items < worded:
+        return part
+    return replace(part, labels={**part.labels, CONTENT: content}, content_is_input=True)
+
+
+def _hashed(cells: list[str]) -> str | None:
+    """A row that crashed may be blank here. pandas writes the answer 7 as 7.0 once any answer is missing."""
+    spelled = [" ".join(cell.split()).removesuffix(".0").casefold() for cell in cells]
+    return labels.digest(spelled) if all(spelled) else None
