@@ -198,6 +198,11 @@ def test_a_second_metric_vetoes_on_any_scale(table, second):
     assert answer(name, "--baseline", "old", "--metric", "passed")["verdict"] == "fail"
 
 
+def test_a_bad_score_beside_a_question_is_named(table):
+    name = table({"id": ident, "question": ident, "correct": lambda n, _: "oops" if n == 5 else 1})
+    assert "row 7, column 'correct'" in answer(name, "--baseline", "old")["reason"]
+
+
 def test_one_column_beside_the_index_of_pandas(save, tmp_path):
     name = save("r.csv", ",correct\n" + "".join(f"{n},True\n" for n in range(N)))
     assert answer(str(tmp_path / name), "--min-lower-bound", "0.9")["arms"][0]["n"] == N

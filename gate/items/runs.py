@@ -25,8 +25,13 @@ def setting_of(stated: str) -> str:
 
 
 def fingerprint(options: object) -> str:
-    """Options may hold a prompt or a key, so they are hashed, but for the addresses that Python prints of functions."""
-    return "options " + labels.digest(_ADDRESS.sub("", labels.text(options)))[:8]
+    """Options may hold a prompt or a key, so they are hashed, but for the addresses that Python prints of functions.
+
+    Switches and numbers are spelled out too, so that a refusal shows which of them changed.
+    """
+    named = sorted(options.items()) if isinstance(options, dict) else []
+    plain = [f"{name}={labels.text(value)}" for name, value in named if isinstance(value, int | float)]
+    return " ".join(["options", *plain, labels.digest(_ADDRESS.sub("", labels.text(options)))[:8]])
 
 
 def unlike(ours: Iterable[Mapping[str, str]], theirs: Iterable[Mapping[str, str]]) -> Iterator[tuple[str, str, str]]:

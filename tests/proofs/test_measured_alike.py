@@ -99,3 +99,8 @@ def test_an_ingested_table_remembers_its_judge(compare, save, table):
 
 def test_a_mistyped_setting_is_an_error(compare):
     assert "Did you mean 'judge'?" in compare(promptfoo(), promptfoo(), "--expect-change", "juge")["reason"]
+
+
+def test_a_refusal_names_the_switch_that_changed_but_no_text(compare):
+    reason = compare(inspect(template="secret"), inspect(template="secret", partial_credit=True))["reason"]
+    assert "partial_credit=true" in reason and "secret" not in reason

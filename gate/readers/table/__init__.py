@@ -50,7 +50,8 @@ def read(file: ResultFile, request: Request) -> Part:
     except records.LateColumns as late:
         grid = late.grid
         part = interpret(grid, request, alone=file.alone)
-    if ITEM not in part.labels or CONTENT in part.labels or part.points or ingested.VERSION_COLUMN in grid.header:
+    usable = part.size and not part.points and ingested.VERSION_COLUMN not in grid.header
+    if not usable or ITEM not in part.labels or CONTENT in part.labels:
         return part
     if names := Columns(grid, request, alone=file.alone).stating_the_item():
         from gate.readers.table import content
