@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -72,7 +73,7 @@ def addition(ask: Ask, context: Context) -> Addition:
         )
     with opened(ask, context) as session:
         try:
-            return _addition(session, rulings.current(session))
+            return _addition(session, rulings.current(session), by_action=context.form == "inputs")
         except NotComparable as refusal:
             raise GateError(f"nothing was recorded: {refusal}") from refusal
 
@@ -115,7 +116,7 @@ def trend_of(ask: Ask, context: Context, last: int) -> Trend:
     )
 
 
-def _addition(session: Session, file: GateFile) -> Addition:
+def _addition(session: Session, file: GateFile, *, by_action: bool) -> Addition:
     names = in_order(file, session.ask.options.gate)
     suites = [suite for name in names if (suite := kinds.suite_of(session, file, name))]
     if not suites:
@@ -124,8 +125,15 @@ def _addition(session: Session, file: GateFile) -> Addition:
     commit, items = workspace.repository.head, _read(session, file, names)
     doubts = dict.fromkeys(doubt for each in suites for doubt in _verify(each, items))
     covers, *others = dict.fromkeys(tuple(each.covers) for each in suites)
+    given = msgspec.json.encode([file.patterns, file.arms, [file.gates[name].source for name in names]])
     files = recording.to_files(
-        items, suite=suite.name, commit=commit, covers=covers, other_covers=others, anchor=suite.options.anchor
+        items,
+        suite=suite.name,
+        commit=commit,
+        covers=covers,
+        other_covers=others,
+        anchor=suite.options.anchor,
+        step=recording.digest_of(given) if by_action else None,
     )
     rows = np.bincount(items.labels[ARM].codes).tolist()
     arms = listing(

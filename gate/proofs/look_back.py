@@ -13,11 +13,11 @@ from gate.judge.judged import Judged
 from gate.proofs.subject import Subject
 from gate.recorded.drift import CHANGES, Drift, Measure, ends_of, mean_of
 from gate.recorded.lineage import Past, RunsByItem
+from gate.recorded.recall import Recalled
 from gate.recorded.recording import roster_of
 from gate.recorded.suite import Suite
 from gate.recorded.trend_page import SPARK, sparkline
 from gate.spec.gate import Check
-from gate.spec.history import baseline_of
 from gate.stats import statistics
 from gate.stats.sample import Floats
 from gate.verdict import CheckResult, Outcome, Role, Unit, finite
@@ -29,7 +29,9 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     recalled, results = subject.loaded.recalled, subject.loaded.results
     assert recalled and results
     table, checks, notes = Table(results.items), [], []
-    compared = [(one.check, one.result.result is Outcome.FAIL) for one in judged.asked if _is_with_its_past(one)]
+    compared = [
+        (one.check, one.result.result is Outcome.FAIL) for one in judged.asked if _is_with_its_past(one, recalled)
+    ]
     for check, failed in compared:
         runs = recalled.looked_back_on(str(check.arm))
         if len(runs) < 2:
@@ -49,12 +51,12 @@ def prove(subject: Subject, judged: Judged) -> Judged:
     return replace(judged, checks=(*judged.checks, *checks), notes=(*judged.notes, *dict.fromkeys(notes)))
 
 
-def _is_with_its_past(asked: Asked) -> bool:
+def _is_with_its_past(asked: Asked, recalled: Recalled) -> bool:
     """A comparison that the label or --best has made a mere report has no look back either."""
     check, result = asked.check, asked.result
     decides = bool(asked.found) and result.role is Role.DECIDES and result.result is not Outcome.NOT_COMPARABLE
     whole = not (check.by or check.curve or check.interval == "none")
-    return whole and decides and check.reference == baseline_of(str(check.arm))
+    return whole and decides and check.reference == recalled.name_of(str(check.arm))
 
 
 def _scores(check: Check, table: Table, runs: Sequence[Past]) -> tuple[Floats, Floats, Measure]:

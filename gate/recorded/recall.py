@@ -66,7 +66,14 @@ class Recalled:
     @property
     def references(self) -> dict[str, str] | None:
         """For the gate's `compare` section."""
-        return {arm: baseline_of(arm) for arm in self.baselines} if _compares(self._gate) else None
+        return {arm: self.name_of(arm) for arm in self.baselines} if _compares(self._gate) else None
+
+    def name_of(self, arm: str) -> str:
+        """Its baseline's. After a change of model that is the former model's, unless a check spells the name out."""
+        former = [one.latest.name for one in self.baselines.values()]
+        if arm not in self.baselines or any(map(_names_recorded, self._gate.checks)) or len(set(former)) < len(former):
+            return baseline_of(arm)
+        return baseline_of(self.baselines[arm].latest.name)
 
     @property
     def origins(self) -> tuple[str, ...]:
@@ -95,8 +102,8 @@ class Recalled:
         if not self.baselines:
             return self._results
         own = _with_dropped(self._results, [one.latest for one in self.baselines.values()])
-        items = baseline.beside(own, {baseline_of(arm): one.pool for arm, one in self.baselines.items()})
-        commits = {baseline_of(arm): one.latest.commit for arm, one in self.baselines.items()}
+        items = baseline.beside(own, {self.name_of(arm): one.pool for arm, one in self.baselines.items()})
+        commits = {self.name_of(arm): one.latest.commit for arm, one in self.baselines.items()}
         return replace(self._results, items=renumbering.undone(items), commits={**self._results.commits, **commits})
 
     def gate(self) -> Gate:
@@ -122,6 +129,12 @@ class Recalled:
         suite, lineage = self.suite, self.suite.lineage
         if not lineage.commits:
             self._nothing_recorded()
+            return {}
+        if not suite.options.suite and len({run.step for run in lineage.latest} - {None}) > 1:
+            self._unless_accepted(
+                f"steps with different results share the suite {suite.name}, so each would be the other's baseline",
+                "Give each step its own `suite`",
+            )
             return {}
         recorded = {arm for run in lineage.latest for arm in run.arms}
         pairs = matched(self._arms, recorded)

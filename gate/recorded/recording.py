@@ -74,6 +74,8 @@ class Recording(Stored, frozen=True, kw_only=True):
     anchor: str | None = None
     other_covers: tuple[tuple[str, ...], ...] = ()
     """Those of further gates. Lists cannot be joined, since one may leave out what another takes in."""
+    step: str | None = None
+    """A digest of the result paths that a step of the action was given, which tells two steps apart."""
 
     @property
     def every_covers(self) -> list[tuple[str, ...]]:
@@ -91,6 +93,7 @@ def to_files(
     covers: Sequence[str] = (),
     other_covers: Sequence[Sequence[str]] = (),
     anchor: str | None = None,
+    step: str | None = None,
     now: datetime | None = None,
 ) -> dict[str, bytes]:
     """The files that hold a run, by their path in the history. The recording comes last, since it needs the others."""
@@ -109,6 +112,7 @@ def to_files(
         arms=arms,
         covers=tuple(covers),
         anchor=anchor,
+        step=step,
         other_covers=tuple(map(tuple, other_covers)),
     )
     data = _encoded(recording)

@@ -119,7 +119,13 @@ class Suite:
         """The last commit that the anchor shares with the base."""
         if not self.options.anchor:
             return None
-        shared = self.workspace.repository.fork_point(self.workspace.commit(self.options.anchor), self.start)
+        repository, commit = self.workspace.repository, self.workspace.commit(self.options.anchor)
+        shared = repository.fork_point(commit, self.start)
+        if self.workspace.change and shared != commit and repository.holds(repository.head, commit):
+            raise GateError(
+                f"the anchor {self.options.anchor} is a commit of this change, which a squash or a rebase would drop. "
+                f"Name one of the base, such as {self.start[:12]}."
+            )
         if not shared:
             raise GateError(f"the anchor {self.options.anchor} is no commit of this branch. Name one that is.")
         return shared

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from gate import wording
+from gate.errors import listing
 from gate.recorded.trend import CommitLevel, Series, Trend
 from gate.reports.axis import Axis, Plot
 from gate.reports.page import Block, Page, Row, Tone, clip, table
@@ -97,7 +98,8 @@ def _moves(trend: Trend) -> Block:
         for point in reversed(series.points):
             if move := point.move:
                 size = f"{wording.number(move.value, move.unit)} {wording.span(move.ci_low, move.ci_high, move.unit)}"
-                cells = (point.commit[:12], _name(series), f"{size}, n = {move.n:,}")
+                name = f"{clip(series.metric)} of {clip(point.level.name)}"
+                cells = (point.commit[:12], name, f"{size}, n = {move.n:,}")
                 rows.append(Row(cells=cells, status="rose" if move.value > 0 else "fell", tone=_tone(series, point)))
     return Block(
         title="Where it moved",
@@ -122,7 +124,12 @@ def _commits(series: Series, most: int) -> Block:
     axis = _axis(points)
     rows = [
         Row(
-            cells=(point.commit[:12], f"{point.recorded:%Y-%m-%d}", wording.share(point.level), _remarks(point)),
+            cells=(
+                point.commit[:12],
+                f"{point.recorded:%Y-%m-%d}",
+                wording.share(point.level),
+                _remarks(point, series),
+            ),
             plot=Plot(axis=axis, value=point.level.value, interval=(point.level.ci_low, point.level.ci_high)),
         )
         for point in points
@@ -132,8 +139,9 @@ def _commits(series: Series, most: int) -> Block:
     return Block(title=title, columns=columns, rows=kept, omitted=len(series.points[most:]), minor=True)
 
 
-def _remarks(point: CommitLevel) -> str:
+def _remarks(point: CommitLevel, series: Series) -> str:
     remarks = {
+        f"was {clip(point.level.name)}": point.level.name != series.arm,
         f"{point.runs} runs": point.runs > 1,
         f"{point.level.unscored:,} unscored": point.level.unscored,
         "measured otherwise": point.remeasured,
@@ -156,15 +164,19 @@ def _picture(series: Series) -> Picture:
     for place, (point, value) in enumerate(drawn):
         x, level = round(100 * (place + 0.5) / len(drawn), 2), point.level
         title = f"{point.commit[:12]}: {wording.share(level)}"
+        if level.name != series.arm:
+            title += f", of {clip(level.name)}"
         moved = _tone(series, point) if point.move else None
         marks.append(Mark(x, down(value), down(level.ci_high), down(level.ci_low, 100), title, moved))
     first, last = (f"{point.commit[:7]}, {point.recorded:%Y-%m-%d}" for point, _ in (drawn[0], drawn[-1]))
     breaks = [100 * place / len(drawn) for place, (point, _) in enumerate(drawn) if point.remeasured]
+    former = dict.fromkeys(clip(point.level.name) for point, _ in drawn if point.level.name != series.arm)
     percent = ", in percent" if axis.unit == "rate" else ""
     return Picture(
         title=_name(series),
         caption=f"The mean at each commit with its 95% interval{percent}."
-        + (" A dashed line marks a change in how it was measured." if breaks else ""),
+        + (" A dashed line marks a change in how it was measured." if breaks else "")
+        + (f" Earlier commits evaluated {listing(former, most=3)}." if former else ""),
         ticks=[(down(tick), axis.label(tick)) for tick in axis.ticks],
         marks=marks,
         ends=(first, last if len(drawn) > 1 else ""),

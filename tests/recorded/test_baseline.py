@@ -146,7 +146,7 @@ def test_arms_meet_their_namesakes(team):
 def test_the_arms_that_are_left_over_meet(team):
     team.push(arms(small=100, large=180))
     verdict = team.judge(arms(small=100, huge=150))
-    assert (verdict.verdict, value_of(verdict, "huge@recorded")) == ("fail", 0.9)
+    assert (verdict.verdict, value_of(verdict, "large@recorded")) == ("fail", 0.9)
     assert "in which the arm is large" in " ".join(verdict.origins)
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gate import engine, recorder
+from gate.errors import GateError
 from gate.session import Context
 from gate.spec.ask import to_compare, to_record, to_run
 from tests.recorded.conftest import WORKFLOW
@@ -120,3 +121,28 @@ def test_an_anchor_in_the_bases_gate_file_needs_no_second_label(team, refused):
     assert not team.project.run(change).blocks
     moved = engine.run(to_run({"anchor": "main"}), Context(root=team.project.root, change=change))
     refused(moved, "history", "anchor")
+
+
+def test_an_anchor_must_outlast_a_squash(team):
+    team.push(160)
+    change = team.propose(160, None, LABEL)
+    with pytest.raises(GateError, match="a commit of this change"):
+        team.project.compare("out/results.csv", change=change, anchor=change.head, **team.options)
+
+
+def test_two_steps_are_not_each_others_baseline(team, refused):
+    for name, successes in (("quality", 180), ("safety", 100)):
+        team.project.write({f"out/{name}/results.csv": team.project.results(successes, 200)})
+        asked = to_record([f"out/{name}/results.csv"], team.options)
+        recorder.record(asked, Context(root=team.project.root, form="inputs"))
+    refused(team.judge(160), "history", "its own `suite`")
+
+
+def test_a_former_model_keeps_its_name(team):
+    for successes in (100, 150):
+        team.push(arms(small=successes))
+    assert "large is significantly better than small@recorded" in team.judge(arms(large=180)).reason
+    team.push(arms(large=180))
+    trend = recorder.trend_of(to_run({"history": "../history"}), Context(root=team.project.root), 10)
+    assert "success of small" in trend.render("text") and trend.render("text").count("was small") == 2
+    assert "Earlier commits evaluated small." in trend.render("html")
