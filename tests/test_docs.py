@@ -112,6 +112,18 @@ def test_links_lead_to_a_file_and_heading(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+def test_the_listed_names_are_those_that_are_read():
+    from gate.readers import known
+    from gate.readers.table.columns import NAMES
+
+    page = (ROOT / "docs/formats.md").read_text()
+    roles = re.findall(r"^\| `(\w+)` \| [^|]* \| (.*) \|$", page, re.MULTILINE)
+    assert {role: names.split(", ") for role, names in roles} == NAMES
+    metrics = re.findall(r"^\| (.*) \| (?:higher|lower|you say) \|", page, re.MULTILINE)
+    listed = " ".join(metrics).replace("the `success` names", known.SUCCESS_NAMES).replace(",", "")
+    assert sorted(listed.split()) == sorted(" ".join(known.MEANINGS).split())
+
+
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in MANUAL if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
