@@ -44,6 +44,7 @@ AFTER: Stage = {
     "lost_metrics": lambda subject: subject.loaded.results and len(subject.loaded.results.items.metrics) > 1,
     "real_run": lambda subject: any(run.id or run.unfinished or run.omits or run.cached for run in _runs(subject)),
     "look_back": lambda subject: subject.loaded.recalled,
+    "unrecorded_base": lambda subject: subject.loaded.recalled and subject.loaded.recalled.stale,
     "single_use": lambda subject: subject.spends_split,
     "reviews": lambda subject: subject.session.filed or subject.policy.require_review or subject.policy.reviewers,
 }

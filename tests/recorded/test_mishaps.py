@@ -10,6 +10,7 @@ from gate.session import Context
 from gate.spec.ask import to_compare, to_record, to_run
 from tests.recorded.conftest import WORKFLOW
 from tests.recorded.test_baseline import arms, table
+from tests.recorded.test_harness_files import inspect
 
 LABEL = "gate-change"
 
@@ -146,3 +147,18 @@ def test_a_former_model_keeps_its_name(team):
     trend = recorder.trend_of(to_run({"history": "../history"}), Context(root=team.project.root), 10)
     assert "success of small" in trend.render("text") and trend.render("text").count("was small") == 2
     assert "Earlier commits evaluated small." in trend.render("html")
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [("a.csv", table("1" * 200), table("1" * 120)), ("a.json", inspect(), inspect(judge="j2", run="new"))],
+    ids=["items", "judge"],
+)
+def test_what_an_unrecorded_base_may_have_changed_is_worth_waiting_for(team, name, before, after):
+    team.name = name
+    team.push(before)
+    assert "may be the base's" not in team.judge(after).reason
+    team.project.git("checkout", "main")
+    team.edit()
+    verdict = team.judge(after)
+    assert (verdict.verdict, "may be the base's" in verdict.reason) == ("not-comparable", True)
