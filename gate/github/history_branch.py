@@ -17,7 +17,7 @@ RECORDING_EVENTS = ("push", "schedule", "workflow_dispatch")
 
 def require_suite(step: Step, ask: Ask, context: Context) -> None:
     """The jobs of a matrix would pool their runs, and be each other's baseline. `comment-key` holds the matrix."""
-    if ask.history.suite or not step.inputs["comment-key"].startswith("{"):
+    if ask.history.suite or not re.match(r'\{\s*"', step.inputs["comment-key"]):
         return
     history = None
     # A broken gate file is for the judging to report.

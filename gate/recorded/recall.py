@@ -61,7 +61,7 @@ class Recalled:
         self._covered = suite.covered(paths_of(results.items.files))
         self.proofs = [Proof(name=PROOF, result=Outcome.PASS, detail=detail) for detail in suite.verify_rules()]
         self.baselines = self._choose()
-        self.stale = list(self._stale())
+        self.stale: list[Proof] = list(self._stale())
         self.proofs += self.stale
 
     @property

@@ -164,6 +164,11 @@ def test_a_manual_run_of_the_default_branch_always_evaluates(team, project):
     assert team(None, "workflow_dispatch", INPUTS | {"scope-only": "true"}).outputs["evaluate"] == "true"
 
 
+@pytest.mark.parametrize("key", ["null", "{}", "nightly"])
+def test_a_job_with_no_matrix_needs_no_suite(team, key):
+    assert team(180, inputs=INPUTS | {"comment-key": key}).code == 0
+
+
 def test_the_jobs_of_a_matrix_must_name_their_suites(team, database):
     matrix = INPUTS | {"comment-key": '{\n  "model": "small"\n}'}
     done = team(180, inputs=matrix)
