@@ -124,8 +124,7 @@ def _hash(path: Path, _stamp: tuple[int, ...], lf: bool, start: int) -> str:
     with path.open("rb") as stream:
         stream.seek(start)
         while chunk := stream.read(_CHUNK):
-            # Looking for one byte is a hundred times faster than looking for two.
-            digest.update((chunk + stream.readline()).replace(b"\r\n", b"\n") if lf and b"\r" in chunk else chunk)
+            digest.update((chunk + stream.readline()).replace(b"\r\n", b"\n") if lf else chunk)
     return digest.hexdigest()
 
 
