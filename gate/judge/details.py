@@ -56,12 +56,7 @@ def explained(
 
 
 def _sentence(result: CheckResult, why: Why, check: Check, found: Measurement, at: str | None) -> str:
-    subject, scope = _subject(check), _scope(check, at)
-    if found.attempts and at is None and not check.where:
-        items, attempts = wording.count(found.n // found.attempts, "item"), wording.count(found.attempts, "attempt")
-        scope += f" on these {items}, {attempts} each"
-    elif found.left_out > found.n:
-        scope += f" on only the {wording.count(found.n, 'item')} of {found.n + found.left_out:,} that both have"
+    subject, scope = _subject(check), _scope(check, at) + _basis(check, found, at)
     match why:
         case "fault":
             text = f"{subject}{scope} cannot be trusted: {str(found.fault).rstrip('.')}"
@@ -131,6 +126,16 @@ def _scope(check: Check, at: str | None) -> str:
     where = check.where if at is None else {**check.where, str(check.by or check.curve): at}
     chosen = [f"{key} {listing(value) if isinstance(value, tuple) else value}" for key, value in where.items()]
     return f" on {' and '.join(chosen)}" if chosen else ""
+
+
+def _basis(check: Check, found: Measurement, at: str | None) -> str:
+    """The items that a result is about, where a reader would expect others."""
+    if found.attempts and at is None and not check.where:
+        items, attempts = wording.count(found.n // found.attempts, "item"), wording.count(found.attempts, "attempt")
+        return f" on these {items}, {attempts} each"
+    if found.left_out > found.n:
+        return f" on only the {wording.count(found.n, 'item')} of {found.n + found.left_out:,} that both have"
+    return ""
 
 
 def _requirement(result: CheckResult, why: Why, check: Check, subject: str) -> str:
