@@ -16,6 +16,7 @@ class Grid:
     """sample: the first rows, as text.
     fetch: given the indexes of label columns and of score columns, their cells; scores may come as numbers.
     place: where a row is, for a message.
+    stream: one column's cells, none of which is kept; None where the table is in memory anyway.
     """
 
     shown: str
@@ -24,6 +25,7 @@ class Grid:
     fetch: Callable[[Sequence[int], Sequence[int]], dict[int, Column]]
     place: Callable[[int], str]
     semicolons: bool = False
+    stream: Callable[[int], Iterable[object]] | None = None
 
 
 def gather(rows: Iterable[Sequence[object]], wanted: Sequence[int], shown: str) -> dict[int, Column]:

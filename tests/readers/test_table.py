@@ -284,3 +284,14 @@ def test_a_first_column_that_nothing_needs_is_held_only_if_it_is_light():
         return asked
 
     assert (fetched(10), fetched(10_000)) == ({0}, set())
+
+
+def test_long_inputs_are_compared_by_their_hashes(save, load, asked, monkeypatch):
+    def written(inputs):
+        return save("r.csv", "id,input,success\n" + "".join(f"{n},{n % inputs:0200},1\n" for n in range(100)))
+
+    held = []
+    monkeypatch.setattr("gate.readers.table.rows.SPARE_BYTES", 1000)
+    monkeypatch.setattr("gate.formats.delimited.gather", lambda *given: held.extend(given[1]) or gather(*given))
+    assert load(written(100)).arms == {"r": (100, 100)} and set(held) == {0, 2}
+    assert "n = 10: rows that share one 'input'" in str(asked(written(10)))

@@ -1,5 +1,7 @@
 """Tables: a row for each item (long), a column for each arm (wide), or counts for each task."""
 
+import dataclasses
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -45,10 +47,10 @@ def read(file: ResultFile, request: Request) -> Part:
             " one item, name the key to judge with --metric."
         )
     try:
-        grid = grid_of(file)
+        grid = _streaming(file, grid_of(file))
         part = interpret(grid, request, alone=file.alone)
     except records.LateColumns as late:
-        grid = late.grid
+        grid = _streaming(file, late.grid)
         part = interpret(grid, request, alone=file.alone)
     usable = part.size and not part.points and ingested.VERSION_COLUMN not in grid.header
     if not usable or ITEM not in part.labels or CONTENT in part.labels:
@@ -58,6 +60,15 @@ def read(file: ResultFile, request: Request) -> Part:
 
         return content.added(file, part, grid.header, names)
     return part
+
+
+def _streaming(file: ResultFile, grid: Grid) -> Grid:
+    def stream(index: int) -> Iterator[object]:
+        from gate.readers.table.cell_texts import whole_rows
+
+        return (row.get(grid.header[index]) for _, row in whole_rows(file, range(limits.ROWS)))
+
+    return dataclasses.replace(grid, stream=stream)
 
 
 def grid_of(file: ResultFile) -> Grid:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from gate.formats.file import ResultFile
 from gate.items import ARM, CONTENT, ITEM, TASK, labels
 from gate.items.keys import count_distinct
+from gate.items.veil import veiled
 from gate.readers.known import plain
 from gate.readers.part import Part
 from gate.readers.table.cell_texts import whole_rows
@@ -32,5 +33,5 @@ def added(file: ResultFile, part: Part, header: Sequence[str], names: Sequence[s
 
 def _hashed(cells: list[str]) -> str | None:
     """A row that crashed may be blank here. pandas writes the answer 7 as 7.0 once any answer is missing."""
-    spelled = [" ".join(cell.split()).removesuffix(".0").casefold() for cell in cells]
-    return labels.digest(spelled) if all(spelled) else None
+    spelled = [cell.strip().replace("\r", "").removesuffix(".0").casefold() for cell in cells]
+    return veiled("\0".join(spelled)) if all(spelled) else None

@@ -116,17 +116,32 @@ class Rows:
 
     def _fetch(self, wanted: Collection[int]) -> Mapping[int, Labels]:
         """Most tables are settled by their names, so the columns that could raise a doubt are read on demand."""
-        if missing := sorted(set(wanted) - set(self.texts)):
-            for index, column in self.grid.fetch(missing, []).items():
-                if isinstance(column, Labels):
-                    column = labels.rename(column, _tidy)
-                    self.texts[index] = column if self.kept is None else labels.take(column, self.kept)
+        missing = sorted(set(wanted) - set(self.texts))
+        found: dict[int, Column] = {index: hashes for index in missing if (hashes := self._hashes(index))}
+        if whole := [index for index in missing if index not in found]:
+            found |= self.grid.fetch(whole, [])
+        for index, column in found.items():
+            if isinstance(column, Labels):
+                column = labels.rename(column, _tidy)
+                self.texts[index] = column if self.kept is None else labels.take(column, self.kept)
         return self.texts
+
+    def _hashes(self, index: int) -> Labels | None:
+        """Of long texts that name no item, it only matters which are equal."""
+        may_name = ITEM in self.named and self.texts[self.named[ITEM]].codes.max() < 0
+        if not self.grid.stream or may_name or self._is_light(index) or self._width(index) <= CELL_BYTES:
+            return None
+        cells = (_tidy(labels.text(cell)) for cell in self.grid.stream(index))
+        hashes = np.fromiter(map(hash, cells), np.int64)
+        ranks = labels.numbered(np.unique(hashes, return_inverse=True)[1])
+        return Labels(np.where(hashes == hash(""), -1, ranks.codes), ranks.names)
+
+    def _width(self, index: int) -> float:
+        return sum(len(row[index]) for row in self.grid.sample) / len(self.grid.sample)
 
     def _is_light(self, index: int) -> bool:
         """Whether a column is small enough to hold though nothing needs it, going by its first cells."""
-        sample = self.grid.sample
-        return self.size * (CELL_BYTES + sum(len(row[index]) for row in sample) / len(sample)) <= SPARE_BYTES
+        return self.size * (CELL_BYTES + self._width(index)) <= SPARE_BYTES
 
     def _unstack(self, index: int, keys: Sequence[int]) -> None:
         kinds, request = self._label(METRIC, self.found.roles[METRIC]), self.found.request
