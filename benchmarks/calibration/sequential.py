@@ -309,6 +309,16 @@ def _cost_table(rates: Sequence[tuple[float, float]], *, best: bool) -> str:
     return table(header, rows)
 
 
+def _grid_summary(whole: str) -> str:
+    lines = whole.splitlines()
+    others = [line for line in lines if not line.endswith("| ahead |")]
+    summary = (
+        f"Of {len(lines) - 2} pairs of rates from {min(GRID)} to {max(GRID)}, `--max-n` is ahead of Verdikt in "
+        f"{len(lines) - len(others)}."
+    )
+    return "\n".join([f"{summary} The others:", "", *others]) if others[2:] else summary
+
+
 def section() -> str:
     margins = ["equal arms", "margin", "fixed n", "budget", "power", "one look", "mean n", "false passes", "worst rate"]
     floors = ["floor", "true rate", "fixed n", "budget", "power", "mean n", "false passes"]
@@ -367,7 +377,5 @@ episodes than the last column before the result, or has 0.02 less power.
 
 {_cost_table(list(BEST_PEER), best=True)}
 
-The whole grid, beside Verdikt:
-
-{_cost_table(list(combinations(GRID, 2)), best=False)}
+{_grid_summary(_cost_table(list(combinations(GRID, 2)), best=False))}
 """

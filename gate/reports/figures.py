@@ -1,5 +1,6 @@
 """Estimates as table cells. The refusals live here: no rate without n and an interval, and no 0/n as 0%."""
 
+import math
 from collections.abc import Iterable
 
 from gate import wording
@@ -44,7 +45,8 @@ def _one_sided(estimate: Estimate) -> bool:
 
 def level(share: float) -> str:
     """95%, 98.33% or 99.999%: never 100%."""
-    return f"{share * 100:.{4 if share < 0.9999 else 10}g}%"
+    nines = math.floor(-math.log10(1 - share)) if share < 1 else 0
+    return f"{share * 100:.{max(4, nines + 1)}g}%"
 
 
 def interval_heading(estimates: Iterable[Estimate]) -> tuple[str, bool]:
