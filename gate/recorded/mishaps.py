@@ -45,6 +45,8 @@ def _all_failed(run: Past, metrics: Sequence[str]) -> bool:
 
     def at_worst(metric: str) -> bool:
         meaning = run.recording.meaning(metric)
+        if not meaning.better:
+            return False
         low, high = meaning.ends
         return not (run.column(metric) < high if meaning.better == "lower" else run.column(metric) > low).any()
 

@@ -162,3 +162,16 @@ def test_what_an_unrecorded_base_may_have_changed_is_worth_waiting_for(team, nam
     team.edit()
     verdict = team.judge(after)
     assert (verdict.verdict, "may be the base's" in verdict.reason) == ("not-comparable", True)
+
+
+def test_a_run_with_no_errors_is_no_outage(team):
+    def errors(count):
+        return team.project.results(count, 200).replace("success", "wobble")
+
+    check = {"name": "c", "metric": "wobble", "statistic": "rate", "minus": "recorded", "below": 0.05}
+    rules = {"results": "out/*", "history": {"folder": "../history"}, "gates": {"G": {"checks": [check]}}}
+    for count in (60, 0):
+        team.edit({".github/gate.yml": rules, "src/app.py": str(count)})
+        team.evaluate(errors(count))
+        recorder.record(to_run({}), Context(root=team.project.root))
+    assert team.project.run(team.propose(errors(40))).verdict == "fail"
