@@ -203,6 +203,12 @@ def test_a_bad_score_beside_a_question_is_named(table):
     assert "row 7, column 'correct'" in answer(name, "--baseline", "old")["reason"]
 
 
+def test_a_question_stays_an_item_s_content_once_it_is_ingested(table):
+    name = table(MISLEADING["a question is edited under its id"])
+    assert CliRunner().invoke(suregate, ["ingest", name, "--out", "t.csv"]).exit_code == 0
+    assert answer("t.csv", "--baseline", "old")["verdict"] == "not-comparable"
+
+
 def test_one_column_beside_the_index_of_pandas(save, tmp_path):
     name = save("r.csv", ",correct\n" + "".join(f"{n},True\n" for n in range(N)))
     assert answer(str(tmp_path / name), "--min-lower-bound", "0.9")["arms"][0]["n"] == N

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gate.formats.file import ResultFile
-from gate.items import ARM, CONTENT, ITEM, TASK, labels
+from gate.items import ARM, CONTENT, ITEM, TASK, Labels, labels
 from gate.items.keys import count_distinct
 from gate.items.veil import veiled
 from gate.readers.known import plain
@@ -22,8 +22,9 @@ def added(file: ResultFile, part: Part, header: Sequence[str], names: Sequence[s
     own = [next(column for column in header if plain(column) == name) for name in names]
     records = np.arange(part.size) if part.rows is None else part.rows
     cells = ([labels.text(row.get(name)) for name in own] for _, row in whole_rows(file, range(records.max() + 1)))
-    content = labels.take(labels.encode(map(_hashed, cells)), records)
-    filled = content.codes >= 0
+    hashes = np.fromiter(map(_hashed, cells), np.int64)[records]
+    filled, numbered = hashes > 0, labels.numbered(hashes)
+    content = Labels(np.where(filled, numbered.codes, -1), numbered.names)
     keys = [part.labels[name].codes[filled] for name in (ARM, TASK, ITEM) if name in part.labels]
     items, worded = (count_distinct(labels.key(each, len(keys[0]))) for each in (keys, [*keys, content.codes[filled]]))
     if not filled.any() or items < worded:
@@ -31,7 +32,7 @@ def added(file: ResultFile, part: Part, header: Sequence[str], names: Sequence[s
     return replace(part, labels={**part.labels, CONTENT: content}, content_is_input=True)
 
 
-def _hashed(cells: list[str]) -> str | None:
-    """A row that crashed may be blank here. pandas writes the answer 7 as 7.0 once any answer is missing."""
+def _hashed(cells: list[str]) -> int:
+    """0 for a blank, which a crash may leave. pandas writes the answer 7 as 7.0 once any answer is missing."""
     spelled = [cell.strip().replace("\r", "").removesuffix(".0").casefold() for cell in cells]
-    return veiled("\0".join(spelled)) if all(spelled) else None
+    return int(veiled("\0".join(spelled))[:15], 16) if all(spelled) else 0
