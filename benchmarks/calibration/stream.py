@@ -17,7 +17,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 from benchmarks.calibration.simulation import Random, seeded, table
-from gate import recorder
+from gate import compare, recorder
 from gate.cli.main import suregate
 from gate.github import action
 from gate.init.starter import BRANCH
@@ -190,6 +190,24 @@ def played(suite: Suite, team: int) -> list[tuple[Kind, list[tuple[bool, bool]]]
             return list(play(suite, team))
 
 
+def enumerated() -> float:
+    """The chance that a drop of the tolerance passes on 150 cases, summed over the counts of cases that changed."""
+    kept = 1 - TOLERANCE / sum(chance * share for chance, share in KINDS_OF_CASE.items())
+    worse = sum(share * chance * (1 - chance * kept) for chance, share in KINDS_OF_CASE.items())
+    better = sum(share * (1 - chance) * chance * kept for chance, share in KINDS_OF_CASE.items())
+    total = 0.0
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for lost, won in product(range(LARGE.size // 3), repeat=2):
+            same = LARGE.size - lost - won
+            chance = stats.multinomial.pmf([lost, won, same], LARGE.size, [worse, better, 1 - worse - better])
+            if chance > 1e-7:
+                pairs = [(1, 0)] * lost + [(0, 1)] * won + [(1, 1)] * same
+                rows = [f"old,{at},{old}\nnew,{at},{new}\n" for at, (old, new) in enumerate(pairs)]
+                Path("results.csv").write_text("arm,item,success\n" + "".join(rows))
+                total += chance * (compare("results.csv", baseline="old").verdict == "pass")
+    return total
+
+
 def section() -> str:
     counts: dict[tuple[Kind, str], Counter[str]] = defaultdict(Counter)
     with Pool() as pool:
@@ -222,6 +240,8 @@ Figures are in percent of {TEAMS * EACH} pull requests; one near 3 has a standar
 {table(["harmful, and stopped", *GATES], rows(HARMFUL, "blocked"))}
 
 {table(["a drop of exactly the tolerance, yet `pass`", *GATES], rows(ON_THE_EDGE, "passed"))}
+
+The first row can also be summed over every outcome, free of simulation error. That gives {100 * enumerated():.1f}%.
 
 {table(["harmless, and `pass`", *GATES], rows((HARMLESS[0], HARMLESS[-2], HARMLESS[-1]), "passed"))}
 """
