@@ -86,8 +86,8 @@ def store(verdict: Verdict, ruling: Ruling, out: Path, workspace: Workspace) -> 
                     path.unlink()
             files |= {FILENAME: manifest, **reports}
         write_together({out / name: content for name, content in files.items()})
-        if verdict.looks and _earlier(out / SUPERSEDED):
-            (out / SUPERSEDED).unlink()
+        if not verdict.diagnostic and _may_give_way(out / SUPERSEDED, verdict.looks):
+            (out / SUPERSEDED).unlink(missing_ok=True)
 
 
 def store_error(verdict: Verdict, out: Path) -> None:
@@ -106,13 +106,20 @@ def _withdraw(out: Path, *, diagnostic: bool) -> None:
     if diagnostic:
         return
     if earlier := _earlier(out / VERDICT):
-        if earlier.looks:
-            # It may be the only record that a test split is spent.
+        if _may_give_way(out / SUPERSEDED, earlier.looks):
             (out / VERDICT).replace(out / SUPERSEDED)
+        elif earlier.looks:
+            raise _not_ours(out / SUPERSEDED)
         else:
             (out / VERDICT).unlink()
     if (out / PAGE).is_file() and _GENERATOR in (out / PAGE).read_bytes()[:500]:
         (out / PAGE).unlink()
+
+
+def _may_give_way(path: Path, looks: Sequence[object]) -> bool:
+    """A verdict with looks may be the only record that a test split is spent, so only another such replaces it."""
+    kept = _earlier(path)
+    return bool(looks or not kept.looks) if kept else not path.exists()
 
 
 def _earlier(path: Path) -> _Earlier | None:

@@ -23,7 +23,11 @@ def gate_into(root, tmp_path):
 
 
 def stored(tmp_path):
-    return {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    return {path.name: path.read_bytes() for path in (tmp_path / "out").glob("*.json")}
+
+
+def set_aside(files):
+    return {name.replace("verdict", "superseded"): data for name, data in files.items()}
 
 
 @pytest.mark.parametrize("room", [100, 1500])
@@ -31,7 +35,8 @@ def test_a_disk_that_fills_up(gate_into, tmp_path, room):
     before = stored(tmp_path)
     done = gate_into("underpowered", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
     assert done.returncode == 4 and "free space" in done.stderr
-    assert stored(tmp_path) == before
+    assert stored(tmp_path) == set_aside(before) and not list(tmp_path.glob("out/.*"))
+    assert gate_into("underpowered").returncode == 2 and stored(tmp_path).keys() == before.keys()
 
 
 def test_a_kill_in_mid_write(gate_into, tmp_path):
@@ -42,7 +47,7 @@ def test_a_kill_in_mid_write(gate_into, tmp_path):
         "resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500)); main()"
     )
     assert gate_into("underpowered", program=("-c", program)).returncode == -signal.SIGXFSZ
-    assert {name: data for name, data in stored(tmp_path).items() if not name.endswith(".tmp")} == before
+    assert stored(tmp_path) == set_aside(before)
 
 
 def test_a_closed_pipe_is_an_error_and_not_a_verdict(gate_into):
