@@ -98,6 +98,7 @@ def _assemble(parts: Parts, request: Request) -> Items:
     files = {name: tuple(share.source.path for share in own) for name, own in shares.items()}
     _refuse_gaps(parts, files, request)
     unreadable = {name: found for name in metrics if (found := _unreadable(name, shares))}
+    unreadable |= {each.name: dict.fromkeys(shares, each.disputed) for each in readings if each.disputed}
     notes += [f"'{name}' is not read. {problem}" for name, found in unreadable.items() for problem in found.values()]
     notes += [note for _, part in parts for note in part.notes] + merged
     notes = list(dict.fromkeys(notes))

@@ -34,6 +34,8 @@ class Reading(Struct, dict=True):
         self.least = float(np.fmin.reduce(self.values, initial=math.inf))
         self.most = float(np.fmax.reduce(self.values, initial=-math.inf))
         self.aliases = {known.plain(name) for name in (self.name, *self._columns())}
+        self.disputed: str | None = None
+        """Why a metric that could veto cannot, where two files of one task mean different things by it."""
         self.stated = self._stated()
         self.meaning = self._settled()
 
@@ -122,7 +124,11 @@ class Reading(Struct, dict=True):
         if problem := self._conflict(said):
             if self.asked:
                 raise GateError(problem)
-            return Metric(name=self.name)
+            vetoing = next((meaning for meaning in meanings if meaning.can_veto), None)
+            if vetoing is None or len({task for _, task in said}) == len(said):
+                return Metric(name=self.name)
+            self.disputed = problem[0].upper() + problem[1:]
+            return replace(vetoing, name=self.name, low=None, high=None)
         agreed = next(filter(_has_range, meanings), meanings[0])
         # A file that leaves the direction open raises a question, which no metric that only vetoes does.
         ways = {meaning.better for meaning in meanings if self.asked or meaning.better}

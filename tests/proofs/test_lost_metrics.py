@@ -105,3 +105,19 @@ def test_a_metric_of_some_tasks_vetoes_on_those(compare, save):
 def test_a_metric_that_is_gone_from_one_task_is_named_with_it(tables):
     verdict = tables({"task": "ab", "f1": [1]}, {"task": "ab", "f1": [1, ""]})
     assert verdict["verdict"] == "not-comparable" and "on b, but pr has none there" in verdict["reason"]
+
+
+def test_a_metric_whose_direction_changed_between_the_arms_does_not_lose_its_veto(tmp_path):
+    time = "2026-01-01T00-00-0{}.000000"
+    for at, (name, higher, level) in enumerate([("old", True, 0.9), ("new", False, 0.3)]):
+        (tmp_path / name).mkdir()
+        rows = [
+            {"doc_id": i, "filtered_resps": [""], "metrics": ["acc", "overlap"], "acc": 1, "overlap": level}
+            for i in range(100)
+        ]
+        totals = {"model_name": name, "higher_is_better": {"qa": {"acc": True, "overlap": higher}}}
+        (tmp_path / name / f"samples_qa_{time.format(at)}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        (tmp_path / name / f"results_{time.format(at)}.json").write_text(json.dumps(totals))
+    verdict = gate.compare(str(tmp_path / "*/samples_*"), baseline="old")
+    assert verdict.blocks and verdict.verdict != "pass"
+    assert any("'overlap' cannot veto new" in proof.detail for proof in verdict.proofs)
