@@ -61,7 +61,7 @@ def request_for(file: GateFile, gate: Gate) -> Request:
         stated[compared[0]] = replace(known, better=compare.better or known.better, range=compare.range or known.range)
     elif compare and compare.range:
         raise GateError(
-            "--range is of one metric. Give each its own under `metrics:` in a gate file (see --print-gate)."
+            "--range applies to one metric. Give each its own under `metrics:` in a gate file (see --print-gate)."
         )
     clusters = (one.cluster for one in filter(None, (compare, *gate.checks)))
     return Request(

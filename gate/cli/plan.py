@@ -65,7 +65,7 @@ def _register(found: Plan, hypothesis: str, out: Path) -> str:
     from gate.proofs import plans
 
     if out.is_file() and out.stat().st_size:
-        read_json(out, plans.Registration, fix="It is no plan, so it was kept. Choose another --out.")
+        read_json(out, plans.Registration, fix="It is not a plan, so it was kept. Choose another --out.")
     asked, (items, repeats) = found.question, found.size
     registration = plans.Registration(
         baseline_rate=asked.p0,

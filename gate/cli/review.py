@@ -17,7 +17,7 @@ KEY = "SUREGATE_REVIEW_KEY"
 @click.argument("gate", required=False)
 @click.option("--endpoint", required=True, metavar="URL", help="The base URL of an OpenAI-compatible chat API.")
 @click.option("--model", required=True, metavar="NAME", help="The model that reviews.")
-@click.option("--timeout", type=click.FloatRange(0.01, 3600), default=300, show_default=True, help="Seconds a reply.")
+@click.option("--timeout", type=click.FloatRange(0.01, 3600), default=300, show_default=True, help="Seconds per reply.")
 @flags(RUN, "config", "preset", "source", "truth")
 def command(endpoint: str, model: str, timeout: float, **options: Any) -> int:
     """Have a language model review a gate's verdict, once for each speciality, and add a round to review.yml.

@@ -52,7 +52,7 @@ class Inputs:
                 values.append(text.strip())
 
     def __getitem__(self, name: str) -> str:
-        """Empty for an input that was left out: the runner makes no difference."""
+        """Empty for an input that was left out, which the runner does not tell from an empty one."""
         return next(iter(self._values.get(name, ())), "")
 
     def lines(self, name: str) -> list[str]:

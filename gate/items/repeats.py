@@ -19,7 +19,7 @@ class Repeats:
         rows, keys = table.selected(arm, selection.where), table.row_keys(arm, selection)
         if keys is None or (keys < 0).any():
             raise GateError(
-                f"a fixed suite needs the item of every row, and {arm} lacks some. Name it with --map item=."
+                f"a fixed suite needs the item of every row, and {arm} lacks some. Name it with --map item=COLUMN."
             )
         values = table.items.metrics[selection.metric][rows]
         draws = table.items.labels[DRAW].codes[rows] if DRAW in table.items.labels else np.full(len(keys), -1)

@@ -46,7 +46,7 @@ def by_task(
 def by_item(
     table: Table, selection: Selection, arms: list[Units], summary: Callable[[list[Units]], Result]
 ) -> dict[str, Result]:
-    """The summary of the attempts at each item of a fixed suite, which are no pairs."""
+    """The summary of the attempts at each item of a fixed suite, which are not paired."""
     keys = np.unique(np.asarray(arms[0].keys))
     apart = [replace(units, tasks=np.searchsorted(keys, np.asarray(units.keys))) for units in arms]
     return by_task(table, apart, summary, paired=False, name=lambda code: table.item_name(int(keys[code]), selection))

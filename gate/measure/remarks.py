@@ -72,7 +72,8 @@ def _repeats(check: Check, table: Table, selection: Selection, arms: list[Units]
 
 def _edits(check: Check, table: Table, selection: Selection, matched: Match, *, at_worst: bool) -> Iterator[str]:
     if matched.added is not None:
-        yield f"Only {check.arm} has {edited(table, selection, matched.added, matched.own)}, which are not compared."
+        added = edited(table, selection, matched.added, matched.own)
+        yield f"Only {check.arm} has {added}, which the comparison leaves out."
     if matched.left_out is not None:
         rest = describe(
             replace(check, arm=check.reference), table.scale(selection.metric), matched.left_out, 0.05, "wilson"

@@ -43,7 +43,7 @@ def _open(detail: str, *, warns: bool = False) -> Proof:
 
 
 def _unfinished(subject: Subject, items: Items, arms: list[str | None]) -> Iterator[Proof]:
-    """The label accepts a baseline's, as it does its unscored items."""
+    """The label accepts a baseline's unfinished run, as it does its unscored items."""
     terms = subject.terms
     for arm in dict.fromkeys(filter(None, arms)):
         if not (signs := dict.fromkeys(run.unfinished for run in items.runs.get(arm, ()) if run.unfinished)):

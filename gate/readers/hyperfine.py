@@ -17,7 +17,9 @@ def read(file: ResultFile, request: Request) -> Part:
     for result in file.each("results"):
         times = result.get("times")
         if not times:
-            raise file.error(f"'{result['command']}' has a mean but no `times`. Use the file of --export-json whole.")
+            raise file.error(
+                f"'{result['command']}' has a mean but no `times`. Use the file as --export-json wrote it."
+            )
         codes = result.get("exit_codes") or [0] * len(times)
         series.append(
             (result["command"], [time if code == 0 else None for time, code in zip(times, codes, strict=True)])

@@ -186,7 +186,7 @@ def _aggregate(file: ResultFile) -> Part:
 
 
 def _run(folder: Path, time: str) -> dict[str, Any]:
-    """The aggregate that has the timestamp of the samples, for the model's name."""
+    """The aggregate that has the timestamp of the samples."""
     for path in sorted(folder.glob(f"*_{time}.json*")):
         if not path.name.startswith("samples_"):
             with suppress(GateError, OSError, ValueError, RecursionError):

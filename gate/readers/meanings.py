@@ -60,7 +60,7 @@ class Reading(Struct, dict=True):
             question = f"What is the range of '{self.name}'? It {spread}, outside {span(self.meaning)}."
             yield self._range_point(question + self._unlike_files() + self._unlike_tasks(tasks))
         elif not _has_range(self.meaning) and self.meaning.kind == "quality" and (unlike := self._unlike_tasks(tasks)):
-            yield self._range_point(f"Have all tasks one range of '{self.name}'? It {spread}.{unlike}")
+            yield self._range_point(f"Do all tasks share one range of '{self.name}'? It {spread}.{unlike}")
 
     def _contradiction(self) -> Iterator[Point]:
         """A direction that is given with no metric may be meant for another than the default."""

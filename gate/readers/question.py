@@ -33,7 +33,7 @@ class Point(Struct, frozen=True, kw_only=True):
     about: Literal["metric", "direction", "range", "item"]
     question: str
     choices: Sequence[Proposal]
-    """The first is the one proposed, except of a direction."""
+    """The first is the one proposed, except for a direction."""
     metric: str = ""
     """The metric whose direction or range is open."""
 

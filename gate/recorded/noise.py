@@ -14,7 +14,7 @@ from gate.stats import student
 from gate.stats.sample import Floats
 
 RUNS = 20
-"""How many of the latest runs are asked."""
+"""How many of the latest runs are used."""
 
 
 class Flaky(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -14,6 +14,7 @@ Mistake = tuple[Place, str]
 
 PATTERNS = {
     r"\.\.": "a range such as 1..5, or 0.. with an open end",
+    "A-Za-z0-9._-": "a name of up to 100 letters, digits, dots, dashes and underscores",
     "rate": statistics.SPELLED,
     "sha256": "a digest as `suregate digest` prints it",
 }
@@ -78,7 +79,7 @@ def _fits(kind: types.Type, value: Any) -> bool:
         case types.StrType():
             return (
                 type(value) is str
-                and len(value) >= (kind.min_length or 0)
+                and (kind.min_length or 0) <= len(value) <= (kind.max_length or len(value))
                 and bool(re.search(kind.pattern or "", value))
             )
         case types.LiteralType():

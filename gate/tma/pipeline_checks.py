@@ -93,7 +93,7 @@ def naive_reproduces(experiment: Experiment) -> Computed:
         for other in others:
             if experiment.metrics(experiment.score(other)) != expected:
                 return _finding(
-                    len(experiment.truth), f"{first.path.name} and {other.path.name} give other metrics", ""
+                    len(experiment.truth), f"{first.path.name} and {other.path.name} give different metrics", ""
                 )
     names = listing(file.path.name for group in groups for file in group)
     return _finding(len(experiment.truth), None, f"identical metrics from {names}")

@@ -1,4 +1,4 @@
-"""Sighting again whenever the files change, until there is a reason to stop."""
+"""Look again whenever the files change, until there is a reason to stop."""
 
 import tempfile
 import time

@@ -44,7 +44,7 @@ def _judged(found: Columns) -> list[str]:
 
 
 def _part(found: Columns, index: int) -> str | None:
-    """An input is one even where it also names the item."""
+    """A column of inputs counts as input even where it also names the item."""
     mapped = next((plain(name) for name, column in found.mapped.items() if column == index), "")
     name = mapped if columns.names_text(mapped) else found.names[index]
     if found.of[index] in (IGNORED, None) or not columns.names_text(name):

@@ -47,7 +47,7 @@ class Component:
         return ours + r * theirs
 
     def skew(self, sign: int) -> float:
-        """Component of an arm's own skew towards this side, which the other arm's noise can hide from the contrast."""
+        """Part of an arm's own skew towards this side, which the other arm's noise can hide from the contrast."""
         own = max(sign * self.x.skew if self.x else 0.0, -sign * self.y.skew if self.y else 0.0)
         return min(own / 2, MOST_PAIRED_SKEW) if self.x and self.y else own / 2
 

@@ -67,7 +67,7 @@ class Rule(Struct, frozen=True, kw_only=True):
 
 
 def tolerance_n(tolerance: float, alpha: float) -> float:
-    """The n at which n/n twice rules out a drop of `tolerance`, and below which no result may claim to.
+    """The least n at which two perfect runs rule out a drop of `tolerance`, and below which no result may claim to.
 
     >>> tolerance_n(0.05, 0.05)
     72

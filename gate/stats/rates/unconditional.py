@@ -18,7 +18,7 @@ from gate.stats.distributions import Counts, Floats
 LIMIT = 20_000
 """The most items that an arm may have."""
 CHEAP = 1_000
-"""Up to this many items an arm, a p-value takes about 10 ms."""
+"""Up to this many items per arm, a p-value takes about 10 ms."""
 
 _TIE = 1e-9
 _NEGLIGIBLE = log(1e-14)
